@@ -1,0 +1,27 @@
+"""The command line. Commands import what they need when they run, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from banksom.errors import BanksomError
+
+app = typer.Typer(
+    help="Monthly behavioural client segments from a bank's raw transactions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="banksom")
+    except BanksomError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,69 @@
+"""The one place that opens DuckDB and runs the files of sql/."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+
+from banksom.settings.resources import Resources
+
+# The rest is for Python, the libraries and the arrays that leave DuckDB.
+DUCKDB_SHARE_OF_MEMORY = 0.5
+
+
+@cache
+def sql_text(name: str) -> str:
+    return files("banksom.sql").joinpath(f"{name}.sql").read_text(encoding="utf-8")
+
+
+class Database:
+    """An in-memory DuckDB. Inputs are views, values are bound, and each file has one output."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+
+    def view(self, name: str, parquet: Iterable[Path]) -> None:
+        paths = [literal_path(path) for path in parquet]
+        self.connection.read_parquet(paths, hive_partitioning=False).create_view(name)
+
+    def table(self, name: str, /, **values: Any) -> None:
+        """Run sql/NAME.sql and keep its rows as a table named after the file."""
+        table = name.rpartition("/")[2]
+        self.connection.execute(f"create or replace table {table} as {sql_text(name)}", values)
+
+    def frame(self, name: str, /, **values: Any) -> pd.DataFrame:
+        return self.connection.execute(sql_text(name), values).df()
+
+    def write(self, name: str, target: Path, /, **values: Any) -> None:
+        """Run sql/NAME.sql into a Parquet file."""
+        query = sql_text(name).rstrip().removesuffix(";")
+        statement = f"copy (\n{query}\n) to $target_file (format parquet)"
+        self.connection.execute(statement, {**values, "target_file": str(target)})
+
+
+def literal_path(path: Path) -> str:
+    """DuckDB reads every path as a pattern, so a folder such as `bank [2025]` needs escaping."""
+    return "".join(f"[{char}]" if char in "[*?" else char for char in str(path))
+
+
+@contextmanager
+def connect(resources: Resources, scratch: Path | None = None) -> Iterator[Database]:
+    """Open a database that spills under `scratch`, which is client data like the rest."""
+    megabytes = int(resources.memory_gb * DUCKDB_SHARE_OF_MEMORY * 1000)
+    with tempfile.TemporaryDirectory(dir=scratch) as spill:
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "memory_limit": f"{megabytes}MB",
+            "temp_directory": spill,
+            "threads": resources.threads,
+        }
+        with duckdb.connect(config=config) as connection:
+            connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+            yield Database(connection)

@@ -1,0 +1,112 @@
+"""Gates: Great Expectations judges a small table of counts that describes a stage's output.
+
+The table has a row for each thing checked, named in its `place` column (a file, a month, a
+feature). It holds no client's id or value, so nothing that Great Expectations reports can leak.
+"""
+
+import json
+import logging
+import threading
+from dataclasses import asdict, dataclass
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+
+from banksom.errors import GateError
+from banksom.run import Run
+
+PLACES_SHOWN = 5
+
+# Great Expectations keeps its current context in a process global.
+_one_gate_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    expectation: str
+    """What should hold, from the suite's `description`."""
+    remedy: str
+    success: bool
+    checked: int
+    failed: int
+    places: list[str]
+
+    def __str__(self) -> str:
+        more = ["..."] if self.failed > len(self.places) > 0 else []
+        where = f" at {'; '.join(self.places + more)}" if self.places else ""
+        return (
+            f"- {self.expectation}: broken{where} ({self.failed} of {self.checked}). {self.remedy}"
+        )
+
+
+def pass_gate(run: Run, suite: str, table: pd.DataFrame, subject: str | None = None) -> None:
+    """Record the verdicts of expectations/SUITE.json on `table`, and raise if any is bad."""
+    verdicts = judge(suite, table)
+    name = f"{suite} {subject}" if subject else suite
+    broken = [verdict for verdict in verdicts if not verdict.success]
+    run.note(f"gates/{name}", {"success": not broken, "expectations": [*map(asdict, verdicts)]})
+    if broken:
+        heading = f"The {name} gate failed for {run.month}, so nothing was published."
+        raise GateError("\n".join([heading, *map(str, broken)]))
+
+
+def judge(suite: str, table: pd.DataFrame) -> list[Verdict]:
+    definition = json.loads(files("banksom.expectations").joinpath(f"{suite}.json").read_bytes())
+    return judge_by(definition, table)
+
+
+def judge_by(definition: dict[str, Any], table: pd.DataFrame) -> list[Verdict]:
+    table = table.reset_index(drop=True)
+    order = [expectation["description"] for expectation in definition["expectations"]]
+    results = _validate(definition, table)
+    # Great Expectations drops an expectation that it cannot load, and passes an empty suite.
+    if not order or len(results) != len(order):
+        raise RuntimeError(f"Suite {definition['name']}: {len(results)} of {len(order)} checks ran")
+    verdicts = sorted(
+        (_verdict(r, table) for r in results), key=lambda v: order.index(v.expectation)
+    )
+    return [_is_measured(table), *verdicts]
+
+
+def _is_measured(table: pd.DataFrame) -> Verdict:
+    """Column expectations pass on an empty table, and skip empty values."""
+    numbers = table.select_dtypes("number").astype(float)
+    is_gap = table.isna().any(axis=1) | (numbers.abs() == float("inf")).any(axis=1)
+    return Verdict(
+        expectation="Every measurement is present and finite",
+        remedy="The output is empty or damaged: delete the workspace's cache and run again.",
+        success=len(table) > 0 and not is_gap.any(),
+        checked=len(table),
+        failed=int(is_gap.sum()),
+        places=[str(place) for place in table.loc[is_gap, "place"].head(PLACES_SHOWN)],
+    )
+
+
+def _validate(definition: dict[str, Any], table: pd.DataFrame) -> list[Any]:
+    with _one_gate_at_a_time:
+        import great_expectations as gx  # takes seconds, and most commands need no gate
+        from great_expectations.data_context.types import base
+
+        logging.getLogger("great_expectations").setLevel(logging.ERROR)
+        config = base.DataContextConfig(
+            store_backend_defaults=base.InMemoryStoreBackendDefaults(),
+            progress_bars=base.ProgressBarsConfig(globally=False),  # type: ignore[no-untyped-call]
+        )
+        context = gx.get_context(project_config=config, mode="ephemeral")
+        asset = context.data_sources.add_pandas("gate").add_dataframe_asset("measurements")
+        batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": table})
+        outcome = batch.validate(gx.ExpectationSuite(**definition), result_format="SUMMARY")
+        return list(outcome.results)
+
+
+def _verdict(result: Any, table: pd.DataFrame) -> Verdict:
+    rows = result.result.get("partial_unexpected_index_list") or []
+    return Verdict(
+        expectation=result.expectation_config.description,
+        remedy=result.expectation_config.meta["remedy"],
+        success=bool(result.success),
+        checked=len(table),
+        failed=int(result.result.get("unexpected_count", 0 if result.success else len(table))),
+        places=[str(place) for place in table["place"].iloc[rows[:PLACES_SHOWN]]],
+    )

@@ -1,0 +1,57 @@
+"""The settings of banksom.toml, one module a topic."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from banksom.errors import BanksomError
+from banksom.settings.base import Section
+from banksom.settings.features import Eligibility, Features
+from banksom.settings.model import Model, Sampling
+from banksom.settings.resources import Resources
+from banksom.settings.source import Source
+
+DEFAULT_CONFIG = Path("banksom.toml")
+
+
+class Settings(Section):
+    source: Source = Source()
+    eligibility: Eligibility = Eligibility()
+    features: Features = Features()
+    sampling: Sampling = Sampling()
+    model: Model = Model()
+    resources: Resources = Field(default_factory=Resources)
+
+    @property
+    def longest_window(self) -> int:
+        return max(self.eligibility.months, *self.features.horizons)
+
+
+def load_settings(config: Path | None = None, files: Sequence[Path] = ()) -> Settings:
+    """Read `config`, or banksom.toml if there is one; `files` replace `source.files`."""
+    if config is None and DEFAULT_CONFIG.exists():
+        config = DEFAULT_CONFIG
+    settings = _read(config) if config else Settings()
+    if not files:
+        return settings
+    source = settings.source.model_copy(update={"files": tuple(f.absolute() for f in files)})
+    return settings.model_copy(update={"source": source})
+
+
+def _read(config: Path) -> Settings:
+    try:
+        values = tomllib.loads(config.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate(values, context={"folder": config.absolute().parent})
+    except OSError as error:
+        raise BanksomError(f"Cannot read the settings {config}: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise BanksomError(f"{config} is not valid TOML in UTF-8: {error}.") from None
+    except ValidationError as error:
+        faults = [
+            f"  {'.'.join(map(str, fault['loc'])) or 'top level'}: "
+            + fault["msg"].removeprefix("Value error, ")
+            for fault in error.errors()
+        ]
+        raise BanksomError("\n".join([f"Mend these settings in {config}:", *faults])) from None

@@ -1,0 +1,1 @@
+"""Prefect deployments: the monthly schedule and the backfill form."""

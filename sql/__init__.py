@@ -1,0 +1,1 @@
+"""DuckDB SQL, one named output a file."""

@@ -1,0 +1,1 @@
+"""Prefect tasks: each reads, calls the core, gates and writes."""
