@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from banksom.cli.simulate import simulate
 from banksom.errors import BanksomError
 
 app = typer.Typer(
@@ -18,6 +19,9 @@ app = typer.Typer(
 @app.callback()
 def _commands() -> None:
     pass
+
+
+app.command()(simulate)
 
 
 def main() -> None:
