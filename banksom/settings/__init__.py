@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from banksom.errors import BanksomError
 from banksom.settings.base import Section
@@ -23,6 +23,11 @@ class Settings(Section):
     sampling: Sampling = Sampling()
     model: Model = Model()
     resources: Resources = Field(default_factory=Resources)
+
+    @model_validator(mode="after")
+    def _model_has_its_horizons(self) -> "Settings":
+        self.model.require_horizons(self.features.horizons)
+        return self
 
     @property
     def longest_window(self) -> int:

@@ -1,0 +1,1 @@
+"""From the feature files to each client's segment."""

@@ -1,0 +1,65 @@
+"""The fitted steps that take a client's features into the space where segments are found."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from banksom.cluster.threads import single_threaded_blas
+
+Matrix = NDArray[np.float32]
+Transform = Literal["none", "log", "flag"]
+
+_TRANSFORMS: dict[Transform, Callable[[Matrix], Matrix]] = {
+    "none": lambda values: values,
+    "log": np.log1p,
+    "flag": np.sign,
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    feature: str
+    transform: Transform
+
+
+def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
+    """A row for each column, with negatives clipped to 0 first."""
+    values = np.empty((len(columns), len(features)), np.float32)
+    for row, column in zip(values, columns, strict=True):
+        row[:] = _TRANSFORMS[column.transform](features[column.feature].to_numpy().clip(0))
+    return values
+
+
+@dataclass(frozen=True)
+class Preparation:
+    columns: tuple[Column, ...]
+    offset: Matrix
+    scale: Matrix
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(column.feature for column in self.columns))
+
+    def scaled(self, features: pd.DataFrame) -> Matrix:
+        """The cleaned matrix, clients x columns."""
+        values = transform(features, self.columns)
+        values -= self.offset[:, None]
+        values /= self.scale[:, None]
+        return values.T
+
+    def apply(self, features: pd.DataFrame) -> Matrix:
+        return np.ascontiguousarray(self.scaled(features))
+
+
+def correlations(values: Matrix) -> NDArray[np.float64]:
+    """Between the rows of `values`. Rounded, so that the order of a sum cannot break a tie."""
+    centred = values - values.mean(axis=1, keepdims=True, dtype=np.float64)
+    with single_threaded_blas():
+        products = centred @ centred.T
+    spread = np.sqrt(products.diagonal())
+    return np.asarray(products / np.outer(spread, spread)).round(9)
