@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from banksom.settings.resources import Resources
 
@@ -31,6 +32,13 @@ class Database:
     def view(self, name: str, parquet: Iterable[Path]) -> None:
         paths = [literal_path(path) for path in parquet]
         self.connection.read_parquet(paths, hive_partitioning=False).create_view(name)
+
+    def define(self, name: str, /) -> None:
+        """Run the definitions in sql/NAME.sql."""
+        self.connection.execute(sql_text(name))
+
+    def arrow(self, name: str, /, **values: Any) -> pa.Table:
+        return self.connection.sql(sql_text(name), params=values).to_arrow_table()
 
     def table(self, name: str, /, **values: Any) -> None:
         """Run sql/NAME.sql and keep its rows as a table named after the file."""

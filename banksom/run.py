@@ -39,7 +39,7 @@ class Run:
         return self.work / "client_table.parquet"
 
     def features(self, horizon: int) -> Path:
-        """The eligible clients, sorted by `client_id`, with a DOUBLE column for each feature."""
+        """The eligible clients, in one order for all horizons, with a DOUBLE for each feature."""
         return self.folder / f"features_l{horizon}m.parquet"
 
     def connect(self) -> AbstractContextManager[Database]:

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -25,8 +26,16 @@ class Settings(Section):
     resources: Resources = Field(default_factory=Resources)
 
     @model_validator(mode="after")
-    def _model_has_its_horizons(self) -> "Settings":
+    def _model_has_its_horizons(self) -> Self:
         self.model.require_horizons(self.features.horizons)
+        return self
+
+    @model_validator(mode="after")
+    def _scale_default_inflow(self) -> Self:
+        """A `min_inflow` that the user wrote is in their currency already; the default is not."""
+        if "min_inflow" not in self.eligibility.model_fields_set:
+            scaled = {"min_inflow": self.eligibility.min_inflow * self.features.money_scale}
+            self.__dict__["eligibility"] = self.eligibility.model_copy(update=scaled)
         return self
 
     @property

@@ -6,12 +6,13 @@ from pydantic import Field, field_validator, model_validator
 
 from banksom.settings.base import Section
 
+DEFAULT_MIN_INFLOW = 2000
 MonthCount = Annotated[int, Field(ge=1, le=120)]
 
 
 class Eligibility(Section):
     months: MonthCount = 12
-    min_inflow: float = Field(default=2000, ge=0, lt=1e14)
+    min_inflow: float = Field(default=DEFAULT_MIN_INFLOW, ge=0, lt=1e14)
     min_debits: int = Field(default=5, ge=0)
     min_months: MonthCount | None = None
 
@@ -28,7 +29,7 @@ class Eligibility(Section):
 
 class Features(Section):
     horizons: tuple[MonthCount, ...] = Field(default=(3, 6, 12), min_length=1)
-    money_scale: float = Field(default=1, gt=0, le=1e6)
+    money_scale: float = Field(default=1, ge=0.001, le=1e6)
 
     @field_validator("horizons")
     @classmethod

@@ -1,10 +1,13 @@
 """What a run may use of the machine. None of it changes a result."""
 
 import os
+from typing import Self
 
 from pydantic import Field
 
 from banksom.settings.base import Section
+
+MEMORY_GB_A_WORKER = 1.5
 
 
 def usable_cores() -> int:
@@ -14,3 +17,13 @@ def usable_cores() -> int:
 class Resources(Section):
     threads: int = Field(default_factory=usable_cores, ge=1)
     memory_gb: float = Field(default=4, ge=1)
+
+    def workers(self, jobs: int) -> int:
+        """How many of `jobs` can run side by side."""
+        return max(1, min(jobs, self.threads, int(self.memory_gb / MEMORY_GB_A_WORKER)))
+
+    def share(self, jobs: int) -> Self:
+        """What each of those workers may use."""
+        workers = self.workers(jobs)
+        share = {"threads": self.threads // workers, "memory_gb": self.memory_gb / workers}
+        return self.model_copy(update=share)

@@ -1,0 +1,88 @@
+"""Who is segmented: the income and activity rule, its funnel, and rules that more would pass."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import pandas as pd
+import pyarrow as pa
+
+from banksom.database import Database
+from banksom.months import Month
+from banksom.partials import Partials
+from banksom.settings.features import Eligibility
+
+SUGGESTIONS_SHOWN = 5
+
+
+def client_statuses(db: Database, as_of: Month, rules: Sequence[Eligibility]) -> pa.Table:
+    """`rule_number`, `client_id` and `status`, for the clients in the view `partials`."""
+    columns = {
+        "rule_number": range(len(rules)),
+        "months": [rule.months for rule in rules],
+        "min_months": [rule.months_to_pass for rule in rules],
+        "min_inflow": [float(rule.min_inflow) for rule in rules],
+        "min_debits": [rule.min_debits for rule in rules],
+    }
+    db.connection.register("rules", pa.table(columns))
+    return db.arrow("features/statuses", as_of=as_of.index)
+
+
+def funnel(rule: Eligibility, clients_by_status: Mapping[str, int]) -> list[dict[str, str | int]]:
+    """How many clients are left after each test."""
+    span = f"{rule.months_to_pass} of the last {rule.months} months"
+    tests = {
+        "too_few_months": f"Active in {span}",
+        "low_inflow": f"and credits of at least {rule.min_inflow:,.10g} in each",
+        "few_debits": f"and at least {rule.min_debits} debit(s) in each",
+    }
+    left = sum(clients_by_status.values())
+    steps: list[dict[str, str | int]] = [{"step": "Clients in the window", "clients": left}]
+    for status, words in tests.items():
+        left -= clients_by_status.get(status, 0)
+        steps.append({"step": words, "clients": left})
+    return steps
+
+
+def count_eligible(
+    db: Database, partials: Partials, as_of: Month, rules: Sequence[Eligibility]
+) -> list[int]:
+    """Exact for a bank that fits one bucket; else scaled up from one, which is a random sample."""
+    db.view("partials", partials.files(as_of.window(max(rule.months for rule in rules)), 0))
+    statuses = client_statuses(db, as_of, rules).select(["rule_number", "status"]).to_pandas()
+    counts: pd.Series[int] = statuses.query("status == 'eligible'")["rule_number"].value_counts()
+    return [int(counts.get(number, 0)) * partials.buckets for number in range(len(rules))]
+
+
+def suggest_rules(
+    db: Database, partials: Partials, as_of: Month, rule: Eligibility
+) -> list[tuple[Eligibility, int]]:
+    """Looser rules with their counts: each is the mildest change that lets clearly more pass."""
+    spans = sorted({rule.months, min(rule.months, 6), min(rule.months, 3)}, reverse=True)
+    inflows = dict.fromkeys([rule.min_inflow, rule.min_inflow / 4, rule.min_inflow / 20, 0])
+    debits = sorted({min(rule.min_debits, n) for n in (rule.min_debits, 3, 1, 0)}, reverse=True)
+    steps = [list(enumerate(options)) for options in (spans, inflows, debits)]
+    # A rule that asks for no debit or no inflow at all is the last resort.
+    by_mildness = sorted(
+        product(*steps),
+        key=lambda choice: sum(step + 5 * (value == 0) for step, value in choice),
+    )
+    candidates = [
+        Eligibility.model_validate(
+            {"months": months, "min_inflow": inflow, "min_debits": min_debits}
+            | ({"min_months": min(rule.min_months, months)} if rule.min_months else {})
+        )
+        for (_, months), (_, inflow), (_, min_debits) in by_mildness
+    ]
+    counts = count_eligible(db, partials, as_of, candidates)
+    suggestions, to_beat = [], max(counts[0], max(counts) / 50)
+    for candidate, count in zip(candidates, counts, strict=True):
+        if count > 1.25 * to_beat:
+            suggestions.append((candidate, count))
+            to_beat = count
+    return suggestions[-SUGGESTIONS_SHOWN:]
+
+
+def describe_rule(rule: Eligibility) -> str:
+    """The rule as its lines in banksom.toml."""
+    values = rule.model_dump(exclude_none=True)
+    return ", ".join(f"{key} = {value:.10g}" for key, value in values.items())

@@ -1,0 +1,15 @@
+"""Helpers that several test modules share."""
+
+from banksom.ledger import ingest
+
+from banksom.features.clients import select_clients
+from banksom.features.tables import write_features
+from banksom.partials import build_partials
+
+
+def compute_features(run):
+    """Run the stages up to the features, without Prefect or the gates."""
+    ledger = ingest(run.settings, run.workspace)
+    partials = build_partials(run.settings, run.workspace, ledger, run.month)
+    select_clients(run, partials)
+    write_features(run, ledger, partials)
