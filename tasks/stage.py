@@ -1,6 +1,7 @@
 """The Prefect task settings that every stage shares."""
 
 import functools
+import logging
 import time
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
@@ -13,6 +14,8 @@ from banksom.run import Run
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+progress = logging.getLogger("banksom.progress")
 
 
 def stage(title: str) -> Callable[[Callable[Concatenate[Run, P], R]], Task[..., R]]:
@@ -28,7 +31,9 @@ def stage(title: str) -> Callable[[Callable[Concatenate[Run, P], R]], Task[..., 
             started = time.perf_counter()
             result = function(run, *args, **kwargs)
             name = str(task_run.name or function.__name__).removeprefix(f"{run.month} ")
-            run.note(f"timings/{name}", round(time.perf_counter() - started, 3))
+            seconds = time.perf_counter() - started
+            run.note(f"timings/{name}", round(seconds, 3))
+            progress.info("%s %s (%.1f s)", run.month, name, seconds)
             return result
 
         return task(
