@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from banksom.cli.run import demo, run
 from banksom.cli.simulate import simulate
 from banksom.errors import BanksomError
 
@@ -16,11 +17,8 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _commands() -> None:
-    pass
-
-
+app.command()(demo)
+app.command()(run)
 app.command()(simulate)
 
 
