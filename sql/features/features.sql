@@ -1,5 +1,15 @@
 -- One row for each eligible client: the 120 features of one window. A channel's `latest` month
 -- is 0 if it was never used, which puts its Time_Since at the cap of 1.
+-- The published names are in mixed case:
+-- noqa: disable=capitalisation.identifiers
+with eligible as (
+    select
+        window_totals.*,
+        quality.quality_banking
+    from window_totals
+    inner join quality on window_totals.client_id = quality.client_id
+)
+
 select
     client_id,
     -- Totals
@@ -140,6 +150,5 @@ select
     mean_days(settled_days_75, settled_months, open_days_75) as AVG_TTSB75,
     mean_days(settled_days_50, settled_months, open_days_50) as AVG_TTSB50,
     mean_days(settled_days_25, settled_months, open_days_25) as AVG_TTSB25
-from window_totals
-inner join quality using (client_id)
+from eligible
 order by client_id
