@@ -17,10 +17,10 @@ Records = NDArray[Any]
 # What happens on no fixed day: (share of clients who never do it, median rate of the others,
 # spread of the log rate, typical amount in currency units).
 _CASUAL = {
-    "pos": (0.015, 9.6, 0.85, 290),
-    "air": (0.16, 6.9, 0.95, 25),
+    "pos": (0.025, 9.3, 0.85, 290),
+    "air": (0.19, 6.9, 0.95, 30),
     "cw": (0.005, 4.6, 0.62, 900),
-    "credits": (0.02, 2.6, 0.65, 0),
+    "credits": (0.02, 3.2, 0.65, 0),
     "app": (0.52, 6.0, 0.95, 800),
     "ussd": (0.52, 1.9, 1.10, 650),
     "other": (0.10, 0.7, 0.60, 1500),
@@ -66,7 +66,7 @@ HABITS = np.dtype(
 def draw_habits(traits: Traits, rng: np.random.Generator) -> Records:
     """The draws do not depend on the traits, so a client who changes persona keeps their quirks."""
     habits = np.zeros(len(traits["income"]), HABITS)
-    income = 100 * (2300 + 9700 * np.exp(0.86 * traits["income"]))
+    income = 100 * (2300 + 10000 * np.exp(0.86 * traits["income"]))
     side_income = _set_pay(habits, income, rng)
     _set_commitments(habits, traits, rng)
     _set_casual(habits, traits, side_income, rng)
@@ -105,14 +105,14 @@ def _set_commitments(habits: Records, traits: Traits, rng: np.random.Generator) 
     habits["naedos"] = np.minimum(orders, np.floor(orders * rng.random(count) * 0.9 + 0.5))
     late = np.ceil(_among_users(traits["strain"], 0.5, 0.8, 0.6))
     habits["late_orders"] = np.minimum(late, orders)
-    size = 0.036 * habits["pay"] * rng.lognormal(0, 0.8, count)
+    size = 0.05 * habits["pay"] * rng.lognormal(0, 0.8, count)
     habits["order_size"] = np.minimum(size, 0.65 * pay / np.maximum(orders, 1))
     stops = np.minimum(np.ceil(_among_users(traits["stops"], 0.755, 0.9, 0.7)), MAX_STOPS)
     habits["stops"] = stops
     size = 0.035 * habits["pay"] * rng.lognormal(0, 0.8, count)
     habits["stop_size"] = np.minimum(size, 0.2 * pay / np.maximum(stops, 1))
-    habits["instalment"] = (ndtr(traits["loan"]) > 0.84) * pay * rng.uniform(0.04, 0.15, count)
-    habits["retries"] = np.minimum(_among_users(traits["strain"], 0.45, 0.2, 0.9), 1)
+    habits["instalment"] = (ndtr(traits["loan"]) > 0.85) * pay * rng.uniform(0.04, 0.15, count)
+    habits["retries"] = np.minimum(_among_users(traits["strain"], 0.35, 0.05, 0.6), 1)
     habits["disputes"] = np.minimum(_among_users(traits["dispute"], 0.72, 0.15, 0.7), 0.6)
 
 
@@ -130,7 +130,7 @@ def _set_casual(
 
     # Spending takes a steady share of the spare money each day, so balances decay after payday.
     spending = [name not in (*FIXED_PRICE, "credits") for name in CASUAL]
-    daily_share = 0.2 * np.exp(-0.35 * traits["thrift"])
+    daily_share = 0.21 * np.exp(-0.3 * traits["thrift"])
     daily_weight = (rates * sizes)[:, spending].sum(axis=1) / 30
     sizes[:, spending] *= (daily_share / np.maximum(daily_weight, 1))[:, None]
     sizes[:, credits] = side_income / np.maximum(rates[:, credits], 1)
@@ -144,7 +144,7 @@ def _set_reserves(
     count = len(habits)
     overdraws = rng.random(count) < 0.12 * ndtr(traits["strain"])
     habits["overdraft"] = overdraws * np.round(0.25 * income, -4)
-    cushion = 3000 + _among_users(traits["thrift"], 0.55, 0.025, 1.7) * income
+    cushion = 3000 + _among_users(traits["thrift"], 0.68, 0.06, 1.7) * income
     habits["cushion"] = np.where(overdraws, -0.5 * habits["overdraft"], cushion)
     saves = rng.random(count) < 0.3 * ndtr(traits["thrift"])
     habits["saving"] = saves * habits["pay"] * rng.uniform(0.02, 0.1, count)

@@ -31,12 +31,13 @@ _FEE, _INTEREST, _TRANSFER, _REFUSED, _BOUNCED, _DISPUTED = (
 )
 CREDIT = -1
 _HOUR = 3600
+_MINIMUM_BALANCE = 2500
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 Array = NDArray[Any]
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def _mix(key: np.uint64, counter: int) -> np.uint64:
     """SplitMix64 (Steele, Lea and Flood 2014)."""
     bits = key + np.uint64(counter) * _STEP
@@ -45,12 +46,12 @@ def _mix(key: np.uint64, counter: int) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@njit("float64(uint64, int64)", cache=True)
+@njit("float64(uint64, int64)", cache=True)  # type: ignore[untyped-decorator]
 def _uniform(key: np.uint64, counter: int) -> float:
     return float(_mix(key, counter) >> np.uint64(11)) / 2.0**53
 
 
-@njit("float64(uint64, int64, float64)", cache=True)
+@njit("float64(uint64, int64, float64)", cache=True)  # type: ignore[untyped-decorator]
 def _scatter(key: np.uint64, counter: int, spread: float) -> float:
     """A nearly log-normal factor with mean 1."""
     bits, mask = _mix(key, counter), np.uint64(0x1FFFFF)
@@ -58,7 +59,7 @@ def _scatter(key: np.uint64, counter: int, spread: float) -> float:
     return math.exp(spread * (float(total) / 2.0**20 - 3) - spread * spread / 2)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
 def simulate_day(
     habits: Array,
     balances: Array,
@@ -118,7 +119,7 @@ def simulate_day(
             planned += 1
         if day == days - 1:
             types[planned], amounts[planned] = _INTEREST, 0.004 * balances[index].max()
-            types[planned + 1], amounts[planned + 1] = _FEE, -500 - 2500 * _uniform(for_life, 30)
+            types[planned + 1], amounts[planned + 1] = _FEE, -300 - 1000 * _uniform(for_life, 30)
             planned += 2
         scheduled = planned
 
@@ -137,7 +138,7 @@ def simulate_day(
         for step in range(scheduled + casual):
             draw = 10 + 4 * step
             balance = balances[index, 0]
-            available = balance + client.overdraft
+            available = balance + client.overdraft - _MINIMUM_BALANCE
             if step < scheduled:
                 kind, amount = types[step], amounts[step]
                 second = _HOUR + 300 * step + int(299 * _uniform(today, draw))
@@ -149,7 +150,7 @@ def simulate_day(
                     activity += 1
                 kind = casual_types[activity]
                 amount = client.sizes[activity] * _scatter(
-                    today, draw + 2, 1.1 if kind == CREDIT else 0.7
+                    today, draw + 2, 1.4 if kind == CREDIT else 0.7
                 )
                 if kind == CREDIT:
                     kind, amount = _OTHER, 1000 * math.ceil(amount / 1000)
@@ -172,7 +173,7 @@ def simulate_day(
                     continue
             elif cents == 0 and kind != _DISPUTED:
                 continue
-            if kind == _INTEREST and cents < 100:
+            if kind == _INTEREST and cents < 1000:
                 continue
 
             # A transfer is posted on both accounts; interest goes to the fuller one.
