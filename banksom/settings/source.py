@@ -1,8 +1,119 @@
 """Where the transactions are and how to read them."""
 
+import codecs
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from banksom.catalogue import TYPES
 from banksom.settings.base import ConfigPath, Section
 
 
-class Source(Section):
-    files: tuple[ConfigPath, ...] = ()
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_texts(value: Any) -> Any:
+    return [str(item) if isinstance(item, int) else item for item in _as_list(value)]
+
+
+Codes = Annotated[tuple[str, ...], BeforeValidator(_as_texts), Field(min_length=1)]
+MonthText = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
+
+
+class Columns(Section):
+    """The files' name for each field. Unset means the field's own name, and "" means none."""
+
+    client_id: str | None = Field(default=None, min_length=1)
+    timestamp: str | None = Field(default=None, min_length=1)
+    time: str = ""
+    amount: str | None = Field(default=None, min_length=1)
+    debit: str = ""
+    credit: str = ""
+    type: str | None = None
+    balance: str | None = None
+    account_id: str | None = None
+    transaction_id: str | None = None
+    currency: str | None = None
+
+    @model_validator(mode="after")
+    def _one_kind_of_amount(self) -> Self:
+        if self.amount and (self.debit or self.credit):
+            raise ValueError("name either amount, or debit and credit")
+        if self.credit and not self.debit:
+            raise ValueError("credit needs a debit column beside it")
+        return self
+
+
+class Direction(Section):
+    column: str = Field(min_length=1)
+    credit: Codes
+    debit: Codes
+
+    @model_validator(mode="after")
+    def _codes_differ(self) -> Self:
+        if {c.strip().lower() for c in self.credit} & {c.strip().lower() for c in self.debit}:
+            raise ValueError("a code is listed under both credit and debit")
+        return self
+
+
+class Rule(Section):
+    """Gives `type` to rows that have a listed code, or word, in every column named."""
+
+    type: str
+    when: dict[str, Codes] = {}
+    contains: dict[str, Codes] = {}
+
+    @field_validator("type")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name.lower() not in TYPES:
+            raise ValueError(f"{name!r} is not one of {', '.join(TYPES)}")
+        return name.lower()
+
+
+class Spelling(Section):
+    """How a file is written. What is unset is worked out from the file."""
+
+    encoding: str = "utf-8"
+    delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n\w]$')
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+            return codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding such as cp1252 or utf-16") from None
+
+
+class Source(Spelling):
+    files: Annotated[tuple[ConfigPath, ...], BeforeValidator(_as_list)] = ()
     clients: ConfigPath | None = None
+    date_format: str | None = Field(default=None, min_length=1)
+    timezone: str | None = None
+    positive: Literal["inflow", "outflow"] = "inflow"
+    currency: str | None = Field(default=None, min_length=1)
+    columns: Columns = Columns()
+    direction: Direction | None = None
+    rules: tuple[Rule, ...] = ()
+    unreadable_tolerance: float = Field(default=0, ge=0, lt=1)
+    accept_months: Annotated[tuple[MonthText, ...], BeforeValidator(_as_list)] = ()
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_zone(cls, name: str | None) -> str | None:
+        if name is not None and name not in available_timezones():
+            raise ValueError(f"{name!r} is not a time zone such as Africa/Johannesburg or UTC")
+        return name
+
+    @model_validator(mode="after")
+    def _one_source_of_signs(self) -> Self:
+        ways = [self.direction is not None, bool(self.columns.debit), self.positive == "outflow"]
+        if sum(ways) > 1:
+            raise ValueError('use only one of direction, columns.debit and positive = "outflow"')
+        return self

@@ -1,0 +1,168 @@
+"""One source file, read in one pass into a folder of the cache."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from pydantic import TypeAdapter
+
+from banksom.database import Database, sql_text
+from banksom.errors import BanksomError
+from banksom.ledger import mapping, rejects
+from banksom.ledger.mapping import Fields, Hints, Style
+from banksom.ledger.rejects import Reject
+from banksom.ledger.storage import Tally, stored_files, tally, write_partitions
+from banksom.months import Month
+from banksom.reading.dates import FIRST_YEAR, LAST_YEAR, timestamp_sql
+from banksom.reading.table import Table
+from banksom.settings.resources import Resources
+from banksom.settings.source import Source
+
+SUMMARY_FILE = "extract.json"
+BUCKET_ROWS_PER_GB = 625_000
+STORED_BYTES_PER_ROW = 45
+
+
+@dataclass(frozen=True)
+class Extract:
+    rows: int
+    """In the file, counted apart from the pass that stored them."""
+    buckets: int
+    style: Style
+    tallies: dict[int, Tally]
+    """By the index of the month."""
+    skipped: dict[str, int]
+    rejects: tuple[Reject, ...]
+    cut_off_at: int | None
+    has_lines: bool
+    name: str = ""
+    path: Path = Path()
+    sha256: str = ""
+    folder: Path = Path()
+
+    def save(self, folder: Path) -> None:
+        (folder / SUMMARY_FILE).write_bytes(_JSON.dump_json(self))
+
+    @staticmethod
+    def load(folder: Path) -> "Extract":
+        return replace(_JSON.validate_json((folder / SUMMARY_FILE).read_bytes()), folder=folder)
+
+
+_JSON = TypeAdapter(Extract)
+
+
+def buckets_for(rows_a_month: float, resources: Resources) -> int:
+    buckets = 1
+    while rows_a_month > buckets * BUCKET_ROWS_PER_GB * resources.memory_gb:
+        buckets *= 2
+    return buckets
+
+
+def read_extract(
+    db: Database,
+    table: Table,
+    source: Source,
+    resources: Resources,
+    *,
+    hints: Hints,
+    min_buckets: int,
+    folder: Path,
+) -> Extract:
+    fields = mapping.find_fields(table, source)
+    _check_disk(table, folder)
+    style = mapping.find_style(db, table, source, fields, hints, whole=False)
+    months = _months_spanned(db, table, source, fields, style)
+    buckets = max(min_buckets, buckets_for(table.rows / months, resources))
+    expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
+
+    def store(style: Style) -> Counter[str]:
+        mapping.define_mapped(db, table, source, fields, style)
+        return _store(db, table, folder / "rows", buckets)
+
+    unused = store(style)
+    # A spelling that the sample lacks shows up as unreadable rows.
+    if unused["timestamp"] + unused["amount"] + unused["balance"] and _failing(unused) != expected:
+        wider = mapping.find_style(db, table, source, fields, hints, whole=True)
+        if wider != style:
+            style, unused = wider, store(wider)
+    skipped = Counter({problem: unused[problem] for problem in rejects.HARMLESS})
+    found: list[Reject] = []
+    if _failing(unused) == expected:
+        skipped["total"] += expected
+    else:
+        found, harmless = rejects.find_rejects(db, table, fields, folder / rejects.REJECTS_FILE)
+        skipped += harmless
+    tallies = _tally_months(db, folder / "rows")
+    rows = table.rows
+    if table.recount and rows != unused.total() + sum(each.rows for each in tallies.values()):
+        rows = table.recount()
+    return Extract(
+        rows=rows,
+        buckets=buckets,
+        style=style,
+        tallies=tallies,
+        skipped=dict(+skipped),
+        rejects=tuple(found),
+        cut_off_at=table.cut_off_at,
+        has_lines=table.lines is not None,
+    )
+
+
+def rebucket(db: Database, extract: Extract, buckets: int, folder: Path) -> None:
+    """Copy an extract into `folder` with more buckets, without going back to its source."""
+    (folder / "rows").mkdir()
+    for index in extract.tallies:
+        db.view("stored", stored_files(extract.folder / "rows", Month(index)))
+        write_partitions(
+            db, sql_text("ledger/rebucketed"), folder / "new", month=index, buckets=buckets
+        )
+        (folder / "new" / f"month={index}").rename(folder / "rows" / f"month={index}")
+    if extract.rejects:
+        shutil.copy(extract.folder / rejects.REJECTS_FILE, folder)
+    replace(extract, buckets=buckets).save(folder)
+
+
+def _failing(unused: Counter[str]) -> int:
+    return sum(unused[problem] for problem in rejects.UNREADABLE)
+
+
+def _store(db: Database, table: Table, folder: Path, buckets: int) -> Counter[str]:
+    """Write the usable rows, and count the others by their problem."""
+    shutil.rmtree(folder, ignore_errors=True)
+    problems = list(rejects.PROBLEMS)
+    write_partitions(db, sql_text("ledger/placed"), folder, problems=problems, buckets=buckets)
+    unused = Counter(columns=table.count_malformed())
+    for number, problem in enumerate(problems, 1):
+        for part in folder.glob(f"month=-{number}"):
+            unused[problem] = sum(pq.read_metadata(f).num_rows for f in part.rglob("*.parquet"))
+            shutil.rmtree(part)
+    return unused
+
+
+def _tally_months(db: Database, folder: Path) -> dict[int, Tally]:
+    indexes = sorted(int(part.name.partition("=")[2]) for part in folder.glob("month=*"))
+    return {index: tally(db, stored_files(folder, Month(index))) for index in indexes}
+
+
+def _months_spanned(
+    db: Database, table: Table, source: Source, fields: Fields, style: Style
+) -> int:
+    """Judged by the file's two ends. If that misleads, the rows are bucketed again later."""
+    moment = timestamp_sql(table, fields["timestamp"], style.dates, source.timezone)
+    ((days,),) = db.connection.execute(f"""
+        select datediff('day', quantile_disc(moment, 0.01), quantile_disc(moment, 0.99))
+        from (select {moment} as moment from sampled_cells)
+        where year(moment) between {FIRST_YEAR} and {LAST_YEAR}
+    """).fetchall()
+    return max(round((days or 0) / 30.4), 1)
+
+
+def _check_disk(table: Table, folder: Path) -> None:
+    needed, free = table.rows * STORED_BYTES_PER_ROW, shutil.disk_usage(folder).free
+    if needed > free:
+        raise BanksomError(
+            f"{table.name} needs about {needed / 1e9:.1f} GB in the workspace, whose disk has "
+            f"{free / 1e9:.1f} GB free. Free some space, or choose another --workspace."
+        )

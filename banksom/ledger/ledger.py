@@ -1,0 +1,65 @@
+"""What the pipeline sees of the source files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from banksom.database import Database, sql_text
+from banksom.ledger.extract import Extract
+from banksom.ledger.storage import Tally, fingerprint, stored_files, view_rows
+from banksom.months import Month
+
+FINAL_DAYS = 4
+
+
+@dataclass(frozen=True)
+class Part:
+    """A month's rows from all the files, without the repeats of an id."""
+
+    key: str
+    folders: tuple[Path, ...]
+    tally: Tally
+    shared_ids: tuple[int, ...] = ()
+    """The hashes of some ids that rows with different contents share."""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    extracts: tuple[Extract, ...]
+    parts: dict[Month, Part]
+    buckets: int
+    """All the rows of a client are in one bucket, in every month."""
+
+    @property
+    def months(self) -> list[Month]:
+        return sorted(self.parts)
+
+    def last_complete_month(self) -> Month:
+        """The last month if it has rows in its final four days, and else the one before."""
+        last = self.months[-1]
+        return last if self.tally(last).days >> (last.days - FINAL_DAYS) else last - 1
+
+    def tally(self, month: Month) -> Tally:
+        return self.parts[month].tally if month in self.parts else Tally()
+
+    def inputs(self, as_of: Month) -> frozenset[str]:
+        """Which of the inputs that features may need are in the rows up to `as_of`."""
+        total = sum((self.tally(month) for month in self.parts if month <= as_of), Tally())
+        counts = {"credits": total.credits, "type": total.typed, "balance": total.balances}
+        return frozenset(name for name, count in counts.items() if count)
+
+    def count_rows(self, month: Month) -> int:
+        return self.tally(month).rows
+
+    def checksum(self, month: Month) -> str:
+        """Of the month's content, however its rows are ordered and spread over files."""
+        return fingerprint(self.tally(month).rows, self.tally(month).content_sum)
+
+    def files(self, month: Month, bucket: int | None = None) -> list[Path]:
+        folders = self.parts[month].folders if month in self.parts else ()
+        return [file for folder in folders for file in stored_files(folder, month, bucket)]
+
+    def open_rows(self, db: Database, month: Month, bucket: int) -> None:
+        """Define the view `transactions`; sql/ledger/transactions.sql has its columns."""
+        view_rows(db, "stored_transactions", self.files(month, bucket))
+        query = sql_text("ledger/transactions")
+        db.connection.execute(f"create or replace temp view transactions as {query}")

@@ -1,0 +1,250 @@
+"""Dates and times as people write them. Day and month are told apart from the whole column."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import available_timezones
+
+from banksom.database import Database
+from banksom.errors import BanksomError
+from banksom.reading.numbers import AmbiguousError
+from banksom.reading.table import Table, literal
+
+FIRST_YEAR, LAST_YEAR = 1950, 2099
+MAX_SHAPES = 50_000
+MAX_FORMATS = 24
+ORDERS = ("ymd", "dmy", "mdy")
+# Dates that are counts from an origin.
+COUNTS = {
+    "excel": "timestamp '1899-12-30' + to_seconds(round({} * 86400)::bigint)",
+    "epoch": "make_timestamp(({} * 1e6)::bigint)",
+    "epoch_ms": "make_timestamp(({} * 1e3)::bigint)",
+}
+_COUNT_SHAPES = {"excel": r"[2-6]\d{4}(\.\d+)?", "epoch": r"1\d{9}(\.\d+)?", "epoch_ms": r"1\d{12}"}
+_TIME = re.compile(r"(?P<gap>T|,? +|_)\d\d?:\d\d(?P<s>:\d\d(?P<f>[.,]\d+)?)?(?P<p> ?[AaPp][Mm])?$")
+_DAY = re.compile(
+    r"(?P<weekday>(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?P<a>\d{1,4}|[A-Za-z]{3,9})(?P<x>(?:st|nd|rd|th)?[-/., ]+|(?<=\d)(?=[A-Z]))"
+    r"(?P<b>\d{1,2}|[A-Za-z]{3,9})(?P<y>(?:st|nd|rd|th)?[-/., ]+|(?<=[A-Za-z])(?=\d))"
+    r"(?P<c>\d{1,4})(?P<end>\.?)"
+)
+_COMPACT = re.compile(r"(?P<day>\d{5,8}|\d{8}(?=\d{6}$))(?P<time>[T ]?\d{6})?")
+
+
+@dataclass(frozen=True)
+class Dates:
+    formats: tuple[str, ...]
+    """Formats for strptime, or the name of one of COUNTS."""
+    has_offsets: bool = False
+    is_universal: bool = False
+    """Its times are in UTC, and so perhaps not the bank's."""
+
+
+def timestamp_sql(table: Table, column: int, dates: Dates, zone: str | None) -> str:
+    """SQL for the bank's local time. Without a zone, that is the time as it is written."""
+    if table.types[column] == "TIMESTAMP WITH TIME ZONE":
+        return _in_zone(f"c{column}::timestamp", zone or table.zones.get(column, "UTC"))
+    if is_temporal(table.types[column]):
+        return f"try_cast(c{column} as timestamp)"
+    text = table.text(column)
+    if dates.formats and dates.formats[0] in COUNTS:
+        moment = f"try({COUNTS[dates.formats[0]].format(f'try_cast({text} as double)')})"
+        return _in_zone(moment, zone) if zone and dates.is_universal else moment
+    if not dates.formats:
+        return "null::timestamp"
+    if any(re.match("%[dmyY]%", form) for form in dates.formats):
+        # A date kept as a number has lost its leading zero.
+        text = f"case when length({text}) in (5, 7) then '0' || {text} else {text} end"
+    formats = f"[{', '.join(map(literal, dates.formats))}]"
+    if not dates.has_offsets:
+        return f"try_strptime({text}, {formats})::timestamp"
+    written = f"try_strptime(without_offset({text}), {formats})::timestamp"
+    if zone is None:
+        return written
+    local = _in_zone(f"{written} - to_minutes(offset_minutes(offset_of({text})))", zone)
+    return f"case when offset_of({text}) = '' then {written} else {local} end"
+
+
+def is_temporal(kind: str) -> bool:
+    return kind.startswith(("DATE", "TIMESTAMP"))
+
+
+def _in_zone(universal: str, zone: str) -> str:
+    if zone == "UTC":
+        return universal
+    if zone in available_timezones():
+        return f"local_time({universal}, {literal(zone)})"
+    return f"{universal} + to_minutes(offset_minutes({literal(zone)}))"
+
+
+def find_dates(
+    db: Database,
+    table: Table,
+    view: str,
+    column: int,
+    *,
+    date_format: str | None = None,
+    zone: str | None = None,
+    elsewhere: Collection[str] = (),
+) -> Dates:
+    """Work out how a column is written. The formats used `elsewhere` may break a tie."""
+    if is_temporal(table.types[column]):
+        return Dates((), is_universal=table.zones.get(column) in ("UTC", "+00:00", "Etc/UTC"))
+    if date_format in COUNTS:
+        return Dates((date_format,), is_universal=date_format != "excel")
+    shapes, offsets = _shapes(db, view, table.text(column))
+    where = f"{table.name}, column {table.header[column]!r}"
+    if zone is None and offsets and max(offsets) - min(offsets) > 60:
+        raise BanksomError(
+            f"{where} has times from several time zones. Name the bank's own, such as "
+            'source.timezone = "Africa/Johannesburg".'
+        )
+    stated = _stated_order(date_format)
+    readings = {name: _read(shapes, name) for name in ([stated] if stated else [*ORDERS, *COUNTS])}
+    best = _best(readings, shapes)
+    if len({tuple(day for _, day in readings[name].values()) for name in best}) > 1:
+        known = [name for name in best if _formats(readings[name], shapes)[0] in elsewhere]
+        if len(known) != 1:
+            choices = " or ".join(f'"{_formats(readings[n], shapes)[0]}"' for n in best)
+            raise AmbiguousError(
+                f"{where}: the dates can be read in more than one way, as 01/02/25 can. "
+                f"Set source.date_format to {choices}."
+            )
+        best = known
+    formats = _formats(readings[best[0]], shapes)
+    if date_format:
+        formats = (_checked(date_format), *formats)
+    if best[0] in COUNTS and readings[best[0]]:
+        return Dates((best[0],), is_universal=best[0] != "excel")
+    # A two-digit year must be tried first: %Y would read 25 as the year 25.
+    in_order = sorted(dict.fromkeys(formats), key=lambda form: "%y" not in form)
+    return Dates(tuple(in_order), bool(offsets), offsets == {0})
+
+
+def _shapes(db: Database, view: str, text: str) -> tuple[dict[str, int], set[int]]:
+    """Each day with each way of writing a time, and how often; and the offsets from UTC."""
+    found = db.connection.execute(rf"""
+        with shapes as (
+            select
+                regexp_replace(
+                    regexp_replace(cell, '\d?\d:\d\d(:\d\d)?(?:([.,])\d+)?', '11:11\1\2'),
+                    '(11:11):\d\d|^(\d{{8}}[T ]?)\d{{6}}$|^(\d{{5}}\.)\d+$', '\1\2\3#'
+                ) as shape,
+                min(cell) as cell,
+                count(*) as cells
+            from (select {text} as cell from {view})
+            where cell is not null
+            group by shape
+            order by cells desc, shape
+            limit {MAX_SHAPES}
+        )
+        select trim(without_offset(cell)), offset_minutes(nullif(offset_of(cell), '')),
+            offset_of(cell) <> '', cells
+        from shapes
+    """).fetchall()
+    shapes: Counter[str] = Counter()
+    for cell, _, _, cells in found:
+        shapes[cell] += cells
+    return shapes, {minutes for _, minutes, has_offset, _ in found if has_offset}
+
+
+Reading = dict[str, tuple[str, datetime]]
+
+
+def _read(shapes: dict[str, int], order: str) -> Reading:
+    """The format and moment of each cell that makes sense in this order."""
+    reading = {}
+    for cell in shapes:
+        if order in COUNTS:
+            if re.fullmatch(_COUNT_SHAPES[order], cell):
+                days = float(cell) if order == "excel" else 25569 + int(cell[:10]) / 86400
+                reading[cell] = (order, datetime(1899, 12, 30) + timedelta(days))
+        elif form := _format(cell, order):
+            text = "0" + cell if cell.isdigit() and len(cell) in (5, 7) else cell
+            try:
+                moment = datetime.strptime(_to_microseconds(text), form)
+            except ValueError:
+                continue
+            if FIRST_YEAR <= moment.year <= LAST_YEAR:
+                reading[cell] = (form.replace("%f", "%n"), moment)
+    return reading
+
+
+def _to_microseconds(text: str) -> str:
+    return re.sub(r"(:\d\d[.,]\d{6})\d+", r"\1", text)
+
+
+def _format(cell: str, order: str) -> str | None:
+    clock = ""
+    if time := _TIME.search(cell):
+        cell = cell[: time.start()]
+        fraction = f"{time['f'][0]}%f" if time["f"] else ""
+        half = time["p"][:-2] + "%p" if time["p"] else ""
+        clock = f"{time['gap']}{'%I' if half else '%H'}:%M{':%S' * bool(time['s'])}{fraction}{half}"
+    if compact := _COMPACT.fullmatch(cell):
+        year = "%Y" if len(compact["day"]) > 6 else "%y"
+        day = "".join(year if part == "y" else f"%{part}" for part in order)
+        return day + (compact["time"][:-6] + "%H%M%S" if compact["time"] else clock)
+    if not (match := _DAY.fullmatch(cell)):
+        return None
+    parts = match.group("a", "b", "c")
+    if len(parts[0]) == 4 and parts[0].isdigit():
+        order = "ymd"
+    elif parts[0].isalpha():
+        order = "mdy"
+    elif parts[1].isalpha():
+        order = "dmy"
+    elif order == "ymd" and len(parts[0]) == 1:
+        return None
+    a, b, c = map(_directive, order, parts)
+    weekday = re.sub(r"\w+", lambda w: "%a" if len(w[0]) == 3 else "%A", match["weekday"] or "")
+    return f"{weekday}{a}{match['x']}{b}{match['y']}{c}{match['end']}{clock}"
+
+
+def _directive(part: str, text: str) -> str:
+    if part == "y":
+        return "%Y" if len(text) > 2 else "%y"
+    if part == "m" and text.isalpha():
+        return "%b" if len(text) == 3 else "%B"
+    return f"%{part}"
+
+
+def _best(readings: dict[str, Reading], shapes: dict[str, int]) -> list[str]:
+    """The orders that read the most cells, less those that are absurd."""
+    cells = {name: sum(shapes[cell] for cell in reading) for name, reading in readings.items()}
+    sensible = [name for name in readings if not _is_scattered(readings[name])] or [*readings]
+    most = max(cells[name] for name in sensible)
+    return [name for name in sensible if cells[name] == most]
+
+
+def _is_scattered(reading: Reading) -> bool:
+    """Days read as years: 13/01/25 to 31/01/25 do not all fall on a 25th, in 19 years."""
+    years = {moment.year for _, moment in reading.values()}
+    return len(years) > 12 and len({moment.day for _, moment in reading.values()}) < len(years)
+
+
+def _formats(reading: Reading, shapes: dict[str, int]) -> tuple[str, ...]:
+    cells: Counter[str] = Counter()
+    for cell, (form, _) in reading.items():
+        cells[form] += shapes[cell]
+    return tuple(form for form, _ in cells.most_common(MAX_FORMATS))
+
+
+def _stated_order(date_format: str | None) -> str | None:
+    parts = re.findall(r"%-?([dmbByY])", date_format or "")
+    order = "".join(parts).lower().replace("b", "m")
+    return order if order in ORDERS else None
+
+
+def _checked(date_format: str) -> str:
+    """Offsets are read apart from the rest, so the format loses its own."""
+    form = re.sub(r" ?%[zZ]$", "", date_format)
+    directives = re.findall(r"%-?(.?)", form)
+    if not {"y", "Y"} & {*directives} or not {*directives} <= {*"aAbBdfgHIjmMnpSyY%"}:
+        raise BanksomError(
+            f'source.date_format = {date_format!r} is not a format such as "%d/%m/%Y", '
+            f"nor one of {', '.join(COUNTS)}."
+        )
+    return form

@@ -1,0 +1,64 @@
+"""Opening a file by what it holds, whatever it is called."""
+
+import errno
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from banksom.database import Database
+from banksom.errors import BanksomError
+from banksom.reading.delimited import open_delimited
+from banksom.reading.parquet import open_parquet
+from banksom.reading.table import Table, define_macros
+from banksom.reading.workbook import open_workbook
+from banksom.settings.source import Spelling
+
+PARQUET_MAGIC = b"PAR1"
+WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@contextmanager
+def open_table(
+    db: Database,
+    path: Path,
+    spelling: Spelling,
+    *,
+    name: str | None = None,
+    expected: Sequence[str] = (),
+    scratch: Path | None = None,
+) -> Iterator[Table]:
+    """Define the views `cells` and `sampled_cells`. `expected` names help to find the header."""
+    name = name or path.name
+    try:
+        with path.open("rb") as file:
+            magic = file.read(4)
+    except OSError as error:
+        raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
+    define_macros(db)
+    # DuckDB's own messages quote cells, so none of them is passed on.
+    try:
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            if magic == PARQUET_MAGIC:
+                yield open_parquet(db, path, name)
+            elif magic in WORKBOOK_MAGIC:
+                yield open_workbook(db, path, name, spelling.sheet, expected)
+            else:
+                yield open_delimited(db, path, name, spelling, expected, Path(folder))
+    except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
+        raise
+    except duckdb.OutOfMemoryException:
+        raise BanksomError(
+            f"Reading {name} ran out of memory. Raise resources.memory_gb."
+        ) from None
+    except (duckdb.Error, OSError) as error:
+        if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
+            raise BanksomError(
+                f"The disk filled up while reading {name}. Free some space."
+            ) from None
+        raise BanksomError(
+            f"{name} is damaged and cannot be read ({type(error).__name__}). "
+            "Have it delivered again."
+        ) from None

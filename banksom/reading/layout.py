@@ -1,0 +1,54 @@
+"""Telling the header and the data from a title above and a total below."""
+
+import re
+from collections.abc import Sequence
+from statistics import median_low
+
+Record = Sequence[str]
+
+MAX_TITLE_ROWS = 100
+MAX_FOOTER_ROWS = 10
+_TOTAL = re.compile(
+    r"\W*((grand|sub)\W?)?(totals?|totaal|totale|sum|summe|gesamt|suma|celkem)\b"
+    r"|\W*(\d+ (rows?|records?|transactions)|(rows?|records?)( count)?\b|count\b)"
+    r"|\W*(end of|eof\b|trailer\b|generated|exported|printed|source:|notes?:|page \d)",
+    re.IGNORECASE,
+)
+_NUMBER_OR_DATE = re.compile(r"[\W_]*\d[\d\W_TZ]*")
+
+
+def column_key(name: str) -> str:
+    """Headers match whatever their case, padding and word separator."""
+    return re.sub(r"[\s_-]+", "_", name.strip("\ufeff").strip().casefold())
+
+
+def filled(record: Record) -> list[str]:
+    return [cell.strip() for cell in record if cell.strip()]
+
+
+def count_named(record: Record, expected: Sequence[str]) -> int:
+    return len({*map(column_key, record)} & {*map(column_key, expected)})
+
+
+def find_header(records: Sequence[Record], expected: Sequence[str]) -> int | None:
+    """The row with most of the expected names, or else the first that is as full as the data."""
+    widths = [len(filled(record)) for record in records]
+    if not any(widths):
+        return None
+    named = [count_named(record, expected) for record in records[:MAX_TITLE_ROWS]]
+    if max(named) >= 2:
+        return named.index(max(named))
+    usual = median_low(width for width in widths if width)
+    first = next(row for row, width in enumerate(widths) if width >= usual)
+    # An index column has no name, which leaves the header one short.
+    if first and widths[first - 1] >= max(usual - 1, 2) and not is_wordy(records[first]):
+        return first - 1
+    return first
+
+
+def is_wordy(record: Record) -> bool:
+    return not any(map(_NUMBER_OR_DATE.fullmatch, filled(record)))
+
+
+def is_total(record: Record) -> bool:
+    return bool((cells := filled(record)) and _TOTAL.match(cells[0]))

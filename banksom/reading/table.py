@@ -1,0 +1,98 @@
+"""A user's file, opened as the view `cells` with the columns c0, c1, ..."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+import pyarrow as pa
+
+from banksom.database import Database, sql_text
+from banksom.errors import BanksomError
+from banksom.reading.layout import Record, column_key
+
+MAX_COLUMNS = 2_000
+SAMPLE_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    cells: Record
+    is_in_view: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    """The view `sampled_cells` has the first and last rows of `cells`."""
+
+    name: str
+    header: list[str]
+    types: list[str]
+    """DuckDB's name for each column's type."""
+    rows: int
+    """Counted without DuckDB, and only roughly for text with blank or broken lines."""
+    tail: list[Record]
+    """The last rows, where a total would be."""
+    recount: Callable[[], int] | None = None
+    lines: Callable[[], Iterator[Line]] | None = None
+    """The rows of a text file or sheet, once `cells` has been read to its end."""
+    count_malformed: Callable[[], int] = lambda: 0
+    """Rows that `cells` left out because they do not split into the header's columns."""
+    delimiter: str | None = None
+    cut_off_at: int | None = None
+    zones: dict[int, str] = field(default_factory=dict)
+    """The time zones that Parquet columns declare."""
+
+    def find(self, name: str) -> int | None:
+        matches = [i for i, own in enumerate(self.header) if column_key(own) == column_key(name)]
+        if len(matches) > 1:
+            matches = [i for i in matches if self.header[i] == name] or matches
+        if len(matches) > 1:
+            raise BanksomError(f"{self.name} has {len(matches)} columns called {name!r}. Keep one.")
+        return matches[0] if matches else None
+
+    def require(self, name: str, remedy: str) -> int:
+        if (column := self.find(name)) is not None:
+            return column
+        # Where the header is missing, its place is taken by a client's row.
+        if any(re.search(r"\d{3}|^\W*\d[\d\W]*$", own) for own in self.header):
+            found = "Its first row does not look like a header."
+        else:
+            nearest = get_close_matches(name, self.header, n=20, cutoff=0)
+            more = ", ..." if len(self.header) > len(nearest) else ""
+            found = f"Its columns are {', '.join(n for n in self.header if n in nearest)}{more}."
+        raise BanksomError(f"{self.name} has no column {name!r}. {found} {remedy}")
+
+    def is_text(self, column: int) -> bool:
+        return self.types[column] == "VARCHAR"
+
+    def text(self, column: int) -> str:
+        """SQL for a column as trimmed text, or NULL where it is empty."""
+        if self.is_text(column):
+            return f"tidy(c{column})"
+        if self.types[column].startswith(("DOUBLE", "FLOAT", "DECIMAL")):
+            return f"number_as_text(c{column})"
+        return f"tidy(c{column}::varchar)"
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise BanksomError(
+            f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer."
+        )
+
+
+def define_macros(db: Database) -> None:
+    db.connection.execute(sql_text("reading/macros"))
+
+
+def sample_records(db: Database, records: Sequence[Record], width: int) -> None:
+    rows = [row for row in records if len(row) >= width and not any(row[width:])]
+    columns = {f"c{i}": pa.array([row[i] for row in rows], pa.string()) for i in range(width)}
+    db.connection.from_arrow(pa.table(columns)).create_view("sampled_cells")
+
+
+def literal(text: str) -> str:
+    """Text as an SQL constant, for the expressions whose shape depends on the settings."""
+    return "'" + text.replace("'", "''").replace("\0", "") + "'"

@@ -1,0 +1,11 @@
+-- The stored columns, for a month or bucket that has no rows.
+select
+    null::varchar as client_id,
+    null::varchar as account_id,
+    null::timestamp as booked_at,
+    null::decimal(18, 4) as amount,
+    null::varchar as type,
+    null::decimal(18, 4) as balance,
+    null::varchar as transaction_id,
+    null::varchar as currency
+limit 0

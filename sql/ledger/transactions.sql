@@ -1,0 +1,9 @@
+-- Stored rows as the features read them.
+select
+    client_id,
+    coalesce(account_id, '') as account_id,
+    booked_at,
+    amount,
+    coalesce(type, 'other') as type,
+    balance
+from stored_transactions

@@ -1,0 +1,89 @@
+-- How a cell's text becomes a value. Each macro tries the plain spelling first, because
+-- regular expressions cost twenty times as much as a cast.
+
+create or replace temp macro tidy(cell) as
+case
+    when cell < '!' or cell >= '~' or suffix(cell, ' ') or suffix(cell, chr(9))
+        or suffix(cell, chr(160))
+        then nullif(regexp_replace(cell, '^[\s\p{Z}\x{feff}]+|[\s\p{Z}]+$', '', 'g'), '')
+    else cell
+end;
+
+create or replace temp macro code(cell) as coalesce(lower(cell), '');
+
+create or replace temp macro is_missing(cell) as
+code(cell) in ('', 'null', '\n', 'na', 'n/a', '#n/a', 'nan', 'none', '-', '–', '—', '.', '?');
+
+-- Past 15 digits a float has lost the end of an id, and is spelled as a spreadsheet would.
+create or replace temp macro number_as_text(cell) as
+case
+    when not isfinite(cell) then null
+    when typeof(cell) = 'DOUBLE' and abs(cell) >= 1e15 then printf('%.14E', cell::double)
+    when cell = trunc(cell) then try_cast(cell as hugeint)::varchar
+    else cell::varchar
+end;
+
+-- `digits` is the pattern of the number itself, and `unit` that of a currency beside it.
+create or replace temp macro is_number(cell, digits, unit) as
+regexp_full_match(
+    regexp_replace(cell, '[\s\p{Z}]+', ' ', 'g'),
+    ' ?(' || '[-+−–]? ?(' || unit || ')? ?(' || digits || ') ?(' || unit || ')?'
+    || '|(' || unit || ') ?[-+−–] ?(' || digits || ')'
+    || '|(' || unit || ')? ?(' || digits || ') ?([-+−–]|(?i:cr|dr))( ?(' || unit || '))?'
+    || '|(' || unit || ')? ?\( ?(' || unit || ')? ?(' || digits || ') ?(' || unit || ')? ?\)'
+    || ') ?'
+);
+
+create or replace temp macro sign_of(cell) as
+case when regexp_matches(cell, '[-−–(]|(?i:\bdr|\ddr)\s*$') then '-' else '' end;
+
+-- These two give text that casts to a number, or NULL.
+create or replace temp macro from_point(cell, unit) as
+case
+    when is_number(
+        cell,
+        '([1-9]\d{0,2}([, ''’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d+)(\.\d*)?|\.\d+',
+        unit
+    ) then sign_of(cell) || regexp_replace(cell, '[^\d.]', '', 'g')
+end;
+
+create or replace temp macro from_comma(cell, unit) as
+case
+    when not contains(cell, '.') and try_cast(replace(cell, ',', '.') as double) is not null
+        then replace(cell, ',', '.')
+    when is_number(cell, '([1-9]\d{0,2}([. ''’]\d{3})+|\d+)(,\d*)?|,\d+', unit)
+        then sign_of(cell) || replace(regexp_replace(cell, '[^\d,]', '', 'g'), ',', '.')
+    when regexp_full_match(cell, '-?\d+\.\d+[eE][-+]?\d+') then cell
+end;
+
+create or replace temp macro offset_of(cell) as
+regexp_extract(cell, '\d:\d\d(?:[:.,]\d+)*(?i: ?[ap]m)? ?((?:Z|UTC|GMT)?(?:[-+][\d:]+)?)$', 1);
+
+create or replace temp macro without_offset(cell) as
+left(cell, length(cell) - length(offset_of(cell)));
+
+create or replace temp macro offset_minutes(suffix) as
+case when contains(suffix, '-') then -1 else 1 end * (
+    coalesce(try_cast(nullif(regexp_extract(suffix, '[-+](\d\d?)', 1), '') as integer), 0) * 60
+    + coalesce(try_cast(nullif(regexp_extract(suffix, '\d:?(\d\d)$', 1), '') as integer), 0)
+);
+
+create or replace temp macro local_time(universal, zone) as
+timezone(zone, timezone('UTC', universal));
+
+create or replace temp macro at_time(moment, clock) as
+case
+    when clock is null then moment
+    when contains(clock, ':') then moment::date + coalesce(
+        try_strptime(clock, ['%I:%M:%S %p', '%I:%M %p'])::time, try_cast(clock as time)
+    )
+    else moment::date + try_strptime(
+        case when length(clock) <= 6 then lpad(clock, 6, '0') end, '%H%M%S'
+    )::time
+end;
+
+create or replace temp macro has_words(cell, words) as
+regexp_matches(coalesce(cell, ''), '(?i)(?:^|[^\pL\pN])(?:' || words || ')(?:$|[^\pL\pN])');
+
+create or replace temp macro is_spoiled_id(id) as
+case when contains(id, '+') then regexp_full_match(id, '\d([.,]\d+)?[eE]\+\d+') else false end;
