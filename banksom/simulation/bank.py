@@ -15,7 +15,7 @@ from banksom.months import Month
 from banksom.simulation.extract import ExtractWriter, Format, client_ids
 from banksom.simulation.folder import BankFolder
 from banksom.simulation.habits import Records
-from banksom.simulation.personas import PERSONAS, SHARES
+from banksom.simulation.personas import OVERLAP, PERSONAS, SHARES
 from banksom.simulation.population import Population
 
 DEFAULT_START = Month.parse("2025-01")
@@ -52,7 +52,7 @@ def simulate(
     start: Month = DEFAULT_START,
     file_format: Format = "parquet",
     transaction_ids: bool = False,
-    overlap: float = 0.5,
+    overlap: float = OVERLAP,
     shares: Sequence[float] = SHARES,
     shift: Shift | None = None,
     on_month: Callable[[Month], None] = lambda month: None,

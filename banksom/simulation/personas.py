@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 PERSONAS = ("prepaid", "digital", "mixed", "traditional", "cash")
 SHARES = (0.22, 0.20, 0.22, 0.20, 0.16)
+OVERLAP = 0.45
+"""Leaves a classifier that is taught the personas an adjusted Rand of about 0.8."""
 
 # The first five numbers are the personas' means, in standard deviations within a persona. The last
 # two are loadings on wealth and busyness, which tie traits together whatever the persona.
