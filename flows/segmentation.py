@@ -45,7 +45,7 @@ def segment_month(run: Run, ledger: Ledger) -> Path:
         {"ledger": ledger, "partials": partials, "bucket": bucket}
         for bucket in partials.unbuilt_buckets()
     ]
-    fan_out(summarise_bucket, run, buckets, run.settings.resources.workers(partials.buckets))
+    fan_out(summarise_bucket, run, buckets)
     check_partials(run, ledger, partials)
 
     find_eligible_clients(run, partials)

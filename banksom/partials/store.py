@@ -65,13 +65,12 @@ def build_bucket(
     """Build the months that a bucket lacks, in order."""
     from banksom.partials.month import summarise_month  # numba is slow to import
 
-    resources = settings.resources.share(partials.buckets)
     for previous, month in pairwise([None, *partials.folders]):
         if partials.is_built(month, bucket):
             continue
         with (
             tempfile.TemporaryDirectory(dir=workspace.scratch) as unfinished,
-            connect(resources, workspace.scratch) as db,
+            connect(settings.resources, workspace.scratch) as db,
         ):
             ledger.open_rows(db, month, bucket)
             if previous is None:

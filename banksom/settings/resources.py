@@ -17,6 +17,7 @@ def usable_cores() -> int:
 class Resources(Section):
     threads: int = Field(default_factory=usable_cores, ge=1)
     memory_gb: float = Field(default=4, ge=1)
+    dask_scheduler: str | None = None
 
     def workers(self, jobs: int) -> int:
         """How many of `jobs` can run side by side."""
@@ -27,3 +28,7 @@ class Resources(Section):
         workers = self.workers(jobs)
         share = {"threads": self.threads // workers, "memory_gb": self.memory_gb / workers}
         return self.model_copy(update=share)
+
+    def one_thread(self) -> Self:
+        """What a task may use on a Dask worker, which runs one on each of its threads."""
+        return self.model_copy(update={"threads": 1, "memory_gb": self.memory_gb / 2})
