@@ -11,6 +11,7 @@ from banksom.errors import BanksomError
 from banksom.settings.base import Section
 from banksom.settings.features import Eligibility, Features
 from banksom.settings.model import Model, Sampling
+from banksom.settings.report import Report
 from banksom.settings.resources import Resources
 from banksom.settings.source import Source
 
@@ -23,6 +24,7 @@ class Settings(Section):
     features: Features = Features()
     sampling: Sampling = Sampling()
     model: Model = Model()
+    report: Report = Report()
     resources: Resources = Field(default_factory=Resources)
 
     @model_validator(mode="after")

@@ -1,0 +1,1 @@
+"""What the clients of each segment do: names, and profiles.csv."""
