@@ -49,7 +49,8 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
 
 def _flag(db: Database, table: Table, column: int) -> str:
     cell = f"code({table.text(column)})"
-    flag = f"case when {cell} in ({_YES}) then 1 when {cell} in ({_NO}) or is_missing({cell}) then 0 end"
+    is_no = f"{cell} in ({_NO}) or is_missing({cell})"
+    flag = f"case when {cell} in ({_YES}) then 1 when {is_no} then 0 end"
     _refuse(db, table, column, f"{flag} is null", "is neither 0 nor 1")
     return flag
 

@@ -13,7 +13,7 @@ from banksom.errors import BanksomError
 from banksom.ledger import mapping, rejects
 from banksom.ledger.mapping import Fields, Hints, Style
 from banksom.ledger.rejects import Reject
-from banksom.ledger.storage import Tally, stored_files, tally, write_partitions
+from banksom.ledger.storage import Tally, stored_files, tally, view_rows, write_partitions
 from banksom.months import Month
 from banksom.reading.dates import FIRST_YEAR, LAST_YEAR, timestamp_sql
 from banksom.reading.table import Table
@@ -78,8 +78,8 @@ def read_extract(
     expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
 
     def store(style: Style) -> Counter[str]:
-        mapping.define_mapped(db, table, source, fields, style)
-        return _store(db, table, folder / "rows", buckets)
+        columns = mapping.define_mapped(db, table, source, fields, style)
+        return _store(db, table, columns, folder / "rows", buckets)
 
     unused = store(style)
     # A spelling that the sample lacks shows up as unreadable rows.
@@ -114,7 +114,7 @@ def rebucket(db: Database, extract: Extract, buckets: int, folder: Path) -> None
     """Copy an extract into `folder` with more buckets, without going back to its source."""
     (folder / "rows").mkdir()
     for index in extract.tallies:
-        db.view("stored", stored_files(extract.folder / "rows", Month(index)))
+        view_rows(db, "stored", stored_files(extract.folder / "rows", Month(index)))
         write_partitions(
             db, sql_text("ledger/rebucketed"), folder / "new", month=index, buckets=buckets
         )
@@ -128,11 +128,15 @@ def _failing(unused: Counter[str]) -> int:
     return sum(unused[problem] for problem in rejects.UNREADABLE)
 
 
-def _store(db: Database, table: Table, folder: Path, buckets: int) -> Counter[str]:
+def _store(
+    db: Database, table: Table, columns: list[str], folder: Path, buckets: int
+) -> Counter[str]:
     """Write the usable rows, and count the others by their problem."""
     shutil.rmtree(folder, ignore_errors=True)
     problems = list(rejects.PROBLEMS)
-    write_partitions(db, sql_text("ledger/placed"), folder, problems=problems, buckets=buckets)
+    # Even a column of nothing but NULL takes time to write.
+    query = f"select {', '.join(columns)}, month, bucket from ({sql_text('ledger/placed')})"
+    write_partitions(db, query, folder, problems=problems, buckets=buckets)
     unused = Counter(columns=table.count_malformed())
     for number, problem in enumerate(problems, 1):
         for part in folder.glob(f"month=-{number}"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from banksom.catalogue import EVENT_TYPES, TYPES
+from banksom.catalogue import TYPES
 from banksom.database import Database, sql_text
 from banksom.reading.dates import Dates, find_dates, timestamp_sql
 from banksom.reading.numbers import CURRENCY, AmbiguousError, Mark, find_mark, number_sql
@@ -13,6 +13,7 @@ from banksom.settings.source import Rule, Source
 MONEY = "decimal(18, 4)"
 MONEY_FIELDS = ("amount", "debit", "credit", "balance")
 REQUIRED = ("client_id", "timestamp", "amount")
+OPTIONAL = ("account_id", "type", "balance", "transaction_id", "currency")
 
 Fields = dict[str, int]
 """The column of each field that a file has."""
@@ -100,8 +101,13 @@ def find_style(
     return Style(dates, mark)
 
 
-def define_mapped(db: Database, table: Table, source: Source, fields: Fields, style: Style) -> None:
-    """Define the view `mapped`: a row for each of `cells`, with its `problem` if it has one."""
+def define_mapped(
+    db: Database, table: Table, source: Source, fields: Fields, style: Style
+) -> list[str]:
+    """Define the view `mapped`: a row for each of `cells`, with its `problem` if it has one.
+
+    Returns those of the stored columns that this file can fill.
+    """
 
     def cell(field: str) -> str:
         return f"c{fields[field]}" if field in fields else "null"
@@ -152,8 +158,9 @@ def define_mapped(db: Database, table: Table, source: Source, fields: Fields, st
     execute(f"create or replace temp view parsed as select {selected} from cells")
     execute("set variable client_header = ?", [table.header[fields["client_id"]]])
     execute("set variable wanted_currency = upper(?::varchar)", [source.currency])
-    execute("set variable event_types = ?", [list(EVENT_TYPES)])
     execute(f"create or replace temp view mapped as {sql_text('ledger/mapped')}")
+    optional = [name for name in OPTIONAL if not columns[name].startswith("null::")]
+    return ["client_id", "booked_at", "amount", *optional]
 
 
 def _debit_sign(db: Database, size: str, is_debit: str) -> int:

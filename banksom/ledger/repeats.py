@@ -17,6 +17,7 @@ from banksom.ledger.storage import (
     fingerprint,
     stored_files,
     tally,
+    view_rows,
 )
 from banksom.months import Month
 
@@ -53,7 +54,7 @@ def _without_repeats(db: Database, month: Month, part: Part, buckets: int, targe
     for bucket in filter(files, range(buckets)):
         folder = target / f"month={month.index}" / f"bucket={bucket}"
         folder.mkdir(parents=True)
-        db.view("stored", files(bucket))
+        view_rows(db, "stored", files(bucket))
         db.connection.execute(
             f"copy (\n{sql_text('ledger/without_repeats')}\n) to ? ({PARQUET_OPTIONS})",
             [str(folder / "rows.parquet")],
@@ -73,7 +74,7 @@ def shared_ids(db: Database, files: Sequence[Path], ids: int) -> tuple[int, ...]
 
 def _repeated_hashes(db: Database, files: Sequence[Path], ids: int) -> np.ndarray:
     """Sorting hashes takes a fraction of the time and memory of grouping by id."""
-    db.view("stored", files)
+    view_rows(db, "stored", files)
     slices = 1 + ids // IDS_SORTED_AT_ONCE
     repeated = []
     for number in range(slices):

@@ -10,11 +10,11 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-from banksom.catalogue import EVENT_TYPES
-from banksom.database import Database, sql_text
+from banksom.database import Database, literal_path, sql_text
 from banksom.months import Month
+from banksom.reading.table import literal
 
-PARQUET_OPTIONS = "format parquet, compression snappy, write_bloom_filter false"
+PARQUET_OPTIONS = "format parquet, compression lz4, write_bloom_filter false"
 
 
 @dataclass(frozen=True)
@@ -45,15 +45,15 @@ class Tally:
 
 
 def tally(db: Database, files: Sequence[Path]) -> Tally:
-    db.view("stored", files)
-    row = db.frame("ledger/tally", events=list(EVENT_TYPES)).iloc[0]
+    view_rows(db, "stored", files)
+    row = db.frame("ledger/tally").iloc[0]
     counts = {
         name.removeprefix("count_"): int(value)
         for name, value in row.items()
         if isinstance(name, str) and not name.endswith("currency")
     }
     currencies = {row["first_currency"], row["last_currency"]}
-    return Tally(**counts, currencies=tuple(sorted(c for c in currencies if isinstance(c, str))))  # type: ignore[arg-type]
+    return Tally(**counts, currencies=tuple(sorted(c for c in currencies if isinstance(c, str))))
 
 
 def write_partitions(db: Database, query: str, folder: Path, **values: Any) -> None:
@@ -73,10 +73,13 @@ def stored_files(folder: Path, month: Month, bucket: int | None = None) -> list[
 
 
 def view_rows(db: Database, name: str, files: Sequence[Path]) -> None:
+    """Define a view with all the stored columns, whichever of them the files have."""
+    query = sql_text("ledger/no_rows")
     if files:
-        db.view(name, files)
-    else:
-        db.connection.sql(sql_text("ledger/no_rows")).create_view(name)
+        paths = ", ".join(literal(literal_path(file)) for file in files)
+        rows = f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
+        query += f"union all by name from {rows}"
+    db.connection.execute(f"create or replace temp view {name} as {query}")
 
 
 @contextmanager

@@ -154,11 +154,11 @@ def _marks(
             marks[column] = _own_mark(db, table, column)
         except AmbiguousError as error:
             doubts[column] = error
-    # Where commas part the columns, measurements have decimal points.
-    shared = {mark for mark in marks.values() if mark} or {"." if table.delimiter == "," else None}
-    shared = {decimal} if decimal else shared
+    shared = {decimal} if decimal else {mark for mark in marks.values() if mark}
+    if not shared and table.delimiter == ",":
+        shared = {"."}  # where commas part the columns, measurements have decimal points
     for column, doubt in doubts.items():
-        if len(shared) > 1 or None in shared:
+        if len(shared) != 1:
             raise doubt
         (marks[column],) = shared
     return marks

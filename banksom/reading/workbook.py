@@ -94,7 +94,7 @@ def _sheets(book: CalamineWorkbook, name: str, wanted: str | None) -> dict[str, 
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
-    sheets = {}
+    sheets: dict[str, list[Row]] = {}
     for title in visible if wanted is None else [wanted]:
         cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
         sheets[title] = [(n, row) for n, row in enumerate(cells, 1) if any(c != "" for c in row)]

@@ -62,8 +62,8 @@ class Rule(Section):
     """Gives `type` to rows that have a listed code, or word, in every column named."""
 
     type: str
-    when: dict[str, Codes] = {}
-    contains: dict[str, Codes] = {}
+    when: dict[str, Codes] = Field(default_factory=dict)
+    contains: dict[str, Codes] = Field(default_factory=dict)
 
     @field_validator("type")
     @classmethod

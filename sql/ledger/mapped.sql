@@ -11,7 +11,7 @@ with signed as (
             when sign = 1 or size = 0 then size
             when sign = -1 then -size
             -- An event moves no money, so it may lack an amount and a direction.
-            when list_contains(getvariable('event_types'), type) then size
+            when type in ('insuf_funds', 'do_insuf_funds', 'do_dispute') then size
         end as signed_amount
     from parsed
 ),
@@ -23,7 +23,7 @@ completed as (
             signed_amount,
             case
                 when
-                    list_contains(getvariable('event_types'), type)
+                    type in ('insuf_funds', 'do_insuf_funds', 'do_dispute')
                     and is_missing(tidy(amount_cell::varchar))
                     then 0::decimal(18, 4)
             end
@@ -63,8 +63,8 @@ select
         when is_spoiled_id(account_id) then 'account_id'
         when is_spoiled_id(transaction_id) then 'transaction_id'
         when amount is null then if(size is null, 'amount', 'direction')
-        when amount >= 1e12::decimal(18, 4) or amount <= -1e12::decimal(18, 4) then 'amount'
-        when balance >= 1e12::decimal(18, 4) or balance <= -1e12::decimal(18, 4) then 'balance'
+        when amount >= 1000000000000.0000 or amount <= -1000000000000.0000 then 'amount'
+        when balance >= 1000000000000.0000 or balance <= -1000000000000.0000 then 'balance'
         when
             case
                 when balance is null and balance_cell is not null

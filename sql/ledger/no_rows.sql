@@ -1,4 +1,4 @@
--- The stored columns, for a month or bucket that has no rows.
+-- The stored columns. A file leaves out those that its source lacks.
 select
     null::varchar as client_id,
     null::varchar as account_id,
@@ -8,4 +8,4 @@ select
     null::decimal(18, 4) as balance,
     null::varchar as transaction_id,
     null::varchar as currency
-limit 0
+where false

@@ -5,7 +5,7 @@ with marked as (
         hash(
             client_id, coalesce(account_id, ''), booked_at, amount, coalesce(type, 'other'), balance
         ) as content,
-        case when type is null then true else not list_contains($events, type) end as is_moving
+        coalesce(type not in ('insuf_funds', 'do_insuf_funds', 'do_dispute'), true) as is_moving
     from stored
 )
 
