@@ -1,13 +1,27 @@
+import os
 from pathlib import Path
 
 import pytest
 
+from banksom.deployments.server import temporary_server, use_environment
 from banksom.months import Month
 from banksom.run import Run
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+# One fit on three months, for tests of what surrounds the pipeline.
+QUICK_SETTINGS = """
+[eligibility]
+months = 3
+[features]
+horizons = [3]
+[sampling]
+fractions = [1.0]
+[model]
+k = 3
+"""
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +44,30 @@ def make_run(tmp_path):
         return Run(Settings.model_validate(sections), workspace, Month.parse(month), folder)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def prefect_server(tmp_path_factory):
+    """A real server, for flows called in this process and for the commands that it starts."""
+    before = dict(os.environ)
+    with temporary_server(tmp_path_factory.mktemp("prefect")) as server:
+        use_environment(server.environment())
+        from prefect.context import refresh_global_settings_context
+
+        from banksom.tasks.records import flush_records
+
+        refresh_global_settings_context()  # a test module may have imported Prefect already
+        server.wait_until_ready()
+        yield server
+        flush_records()
+    use_environment(before)
+
+
+@pytest.fixture(scope="session")
+def small_bank(tmp_path_factory):
+    """300 clients for six months, with `QUICK_SETTINGS` in its `config`. Copy it to change it."""
+    from banksom.simulation import simulate
+
+    bank = simulate(tmp_path_factory.mktemp("small-bank"), 300, 6, start=Month.parse("2025-01"))
+    bank.config.write_text(bank.config.read_text() + QUICK_SETTINGS)
+    return bank

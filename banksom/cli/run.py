@@ -52,18 +52,25 @@ def demo(
 def _segment(settings: "Settings", workspace: Path, month: Month | None, refit: bool) -> None:
     # Failures reach the terminal once, as a message; Prefect keeps its own log for the UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
-    os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "120")
-    print("Starting Prefect", flush=True)
-    from banksom.flows.segmentation import segment_clients
-    from banksom.modelling.summary import summary_lines
+    from banksom.deployments.server import connected
     from banksom.workspace import Workspace
 
-    progress = logging.getLogger("banksom.progress")
-    progress.addHandler(logging.StreamHandler())
-    progress.setLevel(logging.INFO)
+    place = Workspace(workspace.absolute())
+    place.create()
+    with connected(place.root / "prefect") as server:
+        from banksom.flows.segmentation import segment_clients
+        from banksom.modelling.summary import summary_lines
+        from banksom.tasks.records import flush_records
 
-    results = segment_clients(settings, Workspace(workspace.absolute()), month, refit)
+        progress = logging.getLogger("banksom.progress")
+        progress.addHandler(logging.StreamHandler())
+        progress.setLevel(logging.INFO)
+        if server:
+            server.wait_until_ready()
+        try:
+            results = segment_clients(settings, place, month, refit)
+        finally:
+            flush_records()
     manifest = json.loads((results / "manifest.json").read_bytes())
     seen, eligible = manifest["funnel"][0]["clients"], manifest["funnel"][-1]["clients"]
     print(f"\nAs of {manifest['month']}: {eligible:,} of {seen:,} clients segmented,", end=" ")

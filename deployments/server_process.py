@@ -1,0 +1,75 @@
+"""Prefect's server as a child process: `server_process.py temporary|lasting SOCKET`.
+
+Unlike `prefect server start`, it serves a socket that the parent opened, stops when its standard
+input closes, and stores the task records that it has received before it stops.
+"""
+
+import asyncio
+import gc
+import os
+import socket
+import sys
+import threading
+import time
+
+from filelock import FileLock
+
+ONE_OFF_SETTINGS = {
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_UI_ENABLED": "false",
+}
+ORPHAN_SECONDS = 20
+
+
+def main(kind: str, descriptor: str) -> None:
+    is_temporary = kind == "temporary"
+    if is_temporary:
+        os.environ.update(ONE_OFF_SETTINGS)
+    has_database, should_stop = threading.Event(), threading.Event()
+    threading.Thread(target=_follow_parent, args=(has_database, should_stop), daemon=True).start()
+
+    gc.disable()  # the imports make millions of objects that live for good
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            has_database.set()
+            with FileLock("migration.lock"):
+                await super().startup(sockets)
+            gc.freeze()
+            gc.enable()
+
+        async def on_tick(self, counter: int) -> bool:
+            if should_stop.is_set():
+                await _events_are_consumed()
+                return True
+            return await super().on_tick(counter)
+
+    app = create_app(ephemeral=is_temporary, final=True)
+    config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
+    Server(config).run([socket.socket(fileno=int(descriptor))])
+    os._exit(0)  # the database is closed, and unloading the modules would take a second
+
+
+def _follow_parent(has_database: threading.Event, should_stop: threading.Event) -> None:
+    sys.stdin.buffer.raw.read()  # type: ignore[attr-defined]
+    should_stop.set()
+    # Before it opens the database the server has nothing to lose, and it must never linger.
+    if has_database.is_set():
+        time.sleep(ORPHAN_SECONDS)
+    os._exit(1)
+
+
+async def _events_are_consumed() -> None:
+    """Tasks are recorded from a queue of events, which Prefect drops when it stops."""
+    from prefect.server.utilities.messaging.memory import Topic
+
+    await asyncio.sleep(0.1)
+    while any(not each._queue.empty() for each in Topic.by_name("events")._subscriptions):
+        await asyncio.sleep(0.05)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
