@@ -1,0 +1,58 @@
+"""The gap statistic (Tibshirani et al. 2001): are there any clusters, and how many?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+
+from banksom.validity.scatter import Floats
+
+MAX_ROWS = 800
+REFERENCES = 20
+STANDARD_ERRORS = 3
+"""One cluster is compared with every other K, so chance gets many tries."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Each array runs from one cluster up."""
+
+    log_w: Floats
+    gap: Floats
+    standard_error: Floats
+    rows: int
+    k: int
+
+
+def gap_statistic(rows: Floats, weights: Floats | None, largest: int, seed: int = 0) -> Gap:
+    """Ward's method on the rows, against the same on uniform boxes along their principal axes.
+
+    K is 1 unless some gap clearly exceeds that of one cluster. Otherwise it is the first K that
+    does so and is within a standard error of the next gap. The paper's rule alone stops at 1
+    whenever the first split happens to gain little, as it does among many distinct clusters.
+    """
+    rng = np.random.default_rng(seed)
+    if weights is not None and np.ptp(weights) > 0:
+        rows = rows[rng.choice(len(rows), MAX_ROWS, p=weights / weights.sum())]
+    elif len(rows) > MAX_ROWS:
+        rows = rows[rng.choice(len(rows), MAX_ROWS, replace=False)]
+    largest = min(largest, len(rows) - 1)
+    centred = rows - rows.mean(axis=0)
+    sides = np.ptp(centred @ np.linalg.svd(centred, full_matrices=False).Vh.T, axis=0)
+    boxes = (rng.random((len(rows), len(sides))) * sides for _ in range(REFERENCES))
+    expected = np.array([_log_dispersions(box, largest) for box in boxes])
+    observed = _log_dispersions(rows, largest)
+    gap = expected.mean(axis=0) - observed
+    error = expected.std(axis=0) * np.sqrt(1 + 1 / REFERENCES)
+    error_of_gain = (expected - expected[:, :1]).std(axis=0) * np.sqrt(1 + 1 / REFERENCES)
+    clear = gap - gap[0] > STANDARD_ERRORS * error_of_gain
+    levels_off = np.append(gap[:-1] >= gap[1:] - error[1:], True)
+    k = int((clear & levels_off if (clear & levels_off).any() else clear).argmax()) + 1
+    return Gap(observed, gap, error, len(rows), k)
+
+
+def _log_dispersions(rows: Floats, largest: int) -> Floats:
+    """The log of half the within sum of squares, which is what R's clusGap reports."""
+    # A merge of Ward's adds half its squared height to that sum.
+    within = (linkage(rows, "ward")[:, 2] ** 2 / 2).cumsum()[::-1][:largest]
+    return np.asarray(np.log(np.maximum(within, 1e-12 * within[0] + 1e-300) / 2))
