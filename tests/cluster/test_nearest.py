@@ -58,6 +58,14 @@ def test_centres_closer_together_than_float32_can_tell():
     assert_brute_force(rng.normal(size=(3000, 8)), centres)
 
 
+@pytest.mark.parametrize("thickness", [0, 1e-7, 1e-6, 1e-5, 1e-3])
+def test_centres_on_a_thin_sheet_in_many_dimensions(thickness):
+    """The search drops the axes along which the centres hardly differ, and must allow for it."""
+    rng = np.random.default_rng(7)
+    sheet = rng.normal(size=(200, 2)).repeat(3, axis=0) @ rng.normal(size=(2, 30))
+    assert_brute_force(5 * rng.normal(size=(4000, 30)), sheet + thickness * rng.random((600, 30)))
+
+
 def test_a_rows_answer_depends_on_neither_threads_nor_order_nor_chunks():
     rng = np.random.default_rng(3)
     X, centres = rng.normal(100, size=(40_000, 6)), rng.normal(100, size=(300, 6))
