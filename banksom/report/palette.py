@@ -1,0 +1,56 @@
+"""One colour a segment. Every picture also prints the number, so colour is never the only clue."""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+# The first seven are Okabe and Ito's; the last three are from Paul Tol's schemes.
+PALETTE = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#f0e442",
+    "#332288",
+    "#882255",
+    "#ccddaa",
+)
+INK = "#1c2430"
+MUTED = "#5b6675"
+NEUTRAL = "#aab2bd"
+RULE = "#e1e5ea"
+WHITE = "#ffffff"
+
+Colours = Mapping[int, str]
+
+
+def colour(number: int) -> str:
+    """Counted from 1. Past the palette's end come its paler and its darker shades."""
+    cycle, place = divmod(number - 1, len(PALETTE))
+    share = 0.7 * (1 - 0.5 ** ((cycle + 1) // 2))
+    return blend(PALETTE[place], WHITE if cycle % 2 else "#000000", share)
+
+
+def colours_for(numbers: Iterable[int]) -> dict[int, str]:
+    return {number: colour(number) for number in numbers}
+
+
+def carry_colours(continues: Mapping[int, int | None], earlier: Colours) -> dict[int, str]:
+    """A segment keeps the colour of the one it continues; a new one takes a colour of neither."""
+    free = (colour(number) for number in count(1) if colour(number) not in earlier.values())
+    return {
+        number: earlier[before] if before is not None and before in earlier else next(free)
+        for number, before in continues.items()
+    }
+
+
+def blend(first: str, second: str, share: float) -> str:
+    pairs = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
+
+
+def ink_on(background: str) -> str:
+    """Dark or white text, whichever has the higher contrast."""
+    red, green, blue = ((level / 255) ** 2.2 for level in bytes.fromhex(background[1:]))
+    return INK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.22 else WHITE
