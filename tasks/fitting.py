@@ -1,8 +1,9 @@
 """Draw the samples, and fit a model to each sample on each horizon."""
 
 from banksom.gates import pass_gate
-from banksom.modelling.fitting import clean_sample, plan, store_fit, train_model
+from banksom.modelling.fitting import clean_sample, store_fit, train_model
 from banksom.modelling.measures import measure_matrix, measure_model
+from banksom.modelling.planning import plan
 from banksom.modelling.samples import Fit
 from banksom.run import Run
 from banksom.tasks.stage import stage

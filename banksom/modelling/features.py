@@ -1,6 +1,7 @@
 """Reading a feature file in chunks, so that memory does not grow with the bank."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from banksom.catalogue import FEATURES
+from banksom.parallel import map_in_order
 from banksom.run import Run
 
-CHUNK_CLIENTS = 32_768
+CHUNK_CLIENTS = 16_384
+
+T = TypeVar("T")
 
 
 def count_clients(run: Run) -> int:
@@ -38,3 +42,10 @@ def read_chunks(run: Run, horizon: int, names: Sequence[str]) -> Iterator[pd.Dat
             for row, column in zip(values, columns, strict=True):
                 row[:] = batch[column].to_numpy(zero_copy_only=False)
             yield pd.DataFrame(values.T, columns=list(names), copy=False)
+
+
+def map_chunks(
+    run: Run, horizon: int, names: Sequence[str], function: Callable[[pd.DataFrame], T]
+) -> list[T]:
+    chunks = read_chunks(run, horizon, names)
+    return list(map_in_order(function, chunks, run.settings.resources.threads))

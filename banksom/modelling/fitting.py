@@ -2,22 +2,31 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from banksom.cluster import SOM
 from banksom.cluster.nearest import nearest
-from banksom.cluster.ward import cut, ward_linkage
+from banksom.cluster.threads import single_threaded_blas
 from banksom.errors import BanksomError
-from banksom.modelling import thesis
-from banksom.modelling.model import Map, Model
+from banksom.modelling import stable, thesis
+from banksom.modelling.model import Map, Model, segment_means
 from banksom.modelling.outliers import box_plot_limits, fixed_limits, is_outlier
 from banksom.modelling.preparation import Matrix, Preparation
-from banksom.modelling.samples import Fit, draw_samples, list_fits, read_sample
+from banksom.modelling.samples import Fit, read_sample
 from banksom.modelling.storage import model_id, save_model
 from banksom.run import Run
+from banksom.settings import Settings
 from banksom.settings.model import Limits
+
+# Each has `prepare`, `map_size` and `find_centres`.
+RECIPES = {"stable": stable, "thesis": thesis}
+
+
+class TooFewClientsError(BanksomError):
+    """A sample cannot fill the segments that were asked for."""
 
 
 @dataclass(frozen=True)
@@ -32,51 +41,54 @@ class Training:
     points: Matrix
 
 
-def plan(run: Run) -> list[Fit]:
-    draw_samples(run, run.settings.model.k)
-    return list_fits(run.settings, run.settings.model.k)
+def shaping_settings(settings: Settings, horizon: int) -> dict[str, Any]:
+    """Beside the recipe, the horizon and K: a change in any of these calls for a new model."""
+    limits = fixed_limits(settings.model.outlier_limits, horizon)
+    return {
+        "model.seed": settings.model.seed,
+        "model.outlier_limits": {name: limit.model_dump() for name, limit in limits.items()},
+        "sampling.fractions": settings.sampling.fractions[0],
+        "features.money_scale": settings.features.money_scale,
+    }
 
 
 def clean_sample(run: Run, fit: Fit) -> Training:
-    sample = read_sample(run, fit)
+    return clean(run, fit, read_sample(run, fit))
+
+
+def clean(run: Run, fit: Fit, sample: pd.DataFrame) -> Training:
     fixed = fixed_limits(run.settings.model.outlier_limits, fit.horizon)
     limits = {name: fixed[name] for name in fixed if name in sample} or box_plot_limits(sample)
     features = sample[~is_outlier(sample, limits)]
     if len(features) < fit.k:
-        raise BanksomError(
+        raise TooFewClientsError(
             f"model.outlier_limits leaves {len(features)} of the {len(sample)} clients of "
             f"{fit.name}, too few for {fit.k} segments. Widen the limits, or remove them."
         )
-    preparation, dropped = thesis.prepare(features)
+    with single_threaded_blas():
+        preparation, dropped = RECIPES[run.settings.model.recipe].prepare(features, fit.k)
     points = preparation.apply(features)
-    _require_distinct(run, fit, points)
+    if (distinct := count_distinct(points, fit.k)) < fit.k:
+        raise TooFewClientsError(
+            f"The {len(points)} clients of {fit.name} in {run.month} show {distinct} distinct "
+            f"behaviours, too few for {fit.k} segments. Lower model.k, or check that the amount "
+            "and type columns are mapped as you meant."
+        )
     return Training(features, len(sample) - len(features), limits, preparation, dropped, points)
 
 
-def _require_distinct(run: Run, fit: Fit, points: Matrix) -> None:
+def count_distinct(points: Matrix, enough: int) -> int:
     # The first rows settle it for any real bank, without sorting the whole sample.
-    for rows in (points[:1000], points):
-        distinct = len(np.unique(rows, axis=0))
-        if distinct >= fit.k:
-            return
-    raise BanksomError(
-        f"The {len(points)} clients of {fit.name} in {run.month} show {distinct} distinct "
-        f"behaviours, too few for {fit.k} segments. Lower model.k, or check that the amount and "
-        "type columns are mapped as you meant."
-    )
+    if len(np.unique(points[:1000], axis=0)) >= enough:
+        return enough
+    return min(enough, len(np.unique(points, axis=0)))
 
 
 def train_map(run: Run, fit: Fit, points: Matrix) -> Map:
     threads = run.settings.resources.threads
-    rows, cols = thesis.grid_shape(points, thesis.count_units(len(points), fit.k))
+    rows, cols, epochs = RECIPES[run.settings.model.recipe].map_size(points, fit.k, fit.sample)
     seed = np.random.SeedSequence([run.settings.model.seed, fit.horizon, fit.sample])
-    som = SOM(
-        rows=rows,
-        cols=cols,
-        epochs=thesis.count_epochs(fit.sample),
-        random_state=int(seed.generate_state(1)[0]),
-        n_threads=threads,
-    ).fit(points)
+    som = SOM(rows, cols, epochs, int(seed.generate_state(1)[0]), threads).fit(points)
     if np.count_nonzero(som.hits_) >= fit.k:
         return Map(rows, cols, som.codebook_.astype(np.float32), som.hits_)
     # A handful of clients can fill fewer units than there are segments: they become the units.
@@ -88,19 +100,24 @@ def train_map(run: Run, fit: Fit, points: Matrix) -> Map:
 
 
 def train_model(run: Run, fit: Fit, training: Training) -> Model:
-    som = train_map(run, fit, training.points)
-    prototypes, hits = som.codebook[som.hits > 0], som.hits[som.hits > 0]
-    clusters = np.unique(cut(ward_linkage(prototypes), fit.k), return_inverse=True)[1]
-    largest_first = np.argsort(-np.bincount(clusters, hits), kind="stable")
+    points = training.points
+    with single_threaded_blas():
+        som = train_map(run, fit, points)
+        centres, groups = RECIPES[run.settings.model.recipe].find_centres(points, som, fit.k)
+    clusters = groups[nearest(points, centres, run.settings.resources.threads)[0]]
+    largest_first = np.argsort(-np.bincount(clusters, minlength=fit.k), kind="stable")
+    means = segment_means(points, clusters)[np.unique(clusters, return_inverse=True)[1]]
     return Model(
         recipe=run.settings.model.recipe,
         month=run.month,
         horizon=fit.horizon,
+        settings=shaping_settings(run.settings, fit.horizon),
         outlier_limits=training.outlier_limits,
         preparation=training.preparation,
         map=som,
-        centres=prototypes,
-        centre_segments=(largest_first.argsort()[clusters] + 1).astype(np.int16),
+        centres=centres.astype(np.float32),
+        centre_segments=(largest_first.argsort()[groups] + 1).astype(np.int16),
+        variance=max(float(np.square(points - means).mean(dtype=np.float64)), 1e-9),
     )
 
 

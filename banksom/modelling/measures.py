@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from banksom.modelling import thesis
+from banksom.modelling import stable, thesis
 from banksom.modelling.features import count_clients
 from banksom.modelling.fitting import Training
 from banksom.modelling.labelling import labels_path
@@ -22,15 +22,19 @@ def measure_matrix(run: Run, fit: Fit, training: Training) -> pd.DataFrame:
     sampled = sizes[fit.sample - 1]
     is_capped = not fixed_limits(run.settings.model.outlier_limits, fit.horizon)
     allowed = int(LARGEST_SHARE_LEFT_OUT * sampled) if is_capped else sampled
-    is_close = np.abs(correlations(matrix.T)) > thesis.HIGHEST_CORRELATION + 1e-4
-    np.fill_diagonal(is_close, False)
+    low, high = -stable.Z_LIMIT, stable.Z_LIMIT
+    correlated = np.zeros(matrix.shape[1], int)
+    if run.settings.model.recipe == "thesis":
+        low, high = 0, 1
+        is_close = np.abs(correlations(matrix.T)) > thesis.HIGHEST_CORRELATION + 1e-4
+        correlated = np.tril(is_close, -1).sum(axis=1)
     return pd.DataFrame(
         {
             "place": [column.name for column in training.preparation.columns],
             "count_not_finite": (~is_finite).sum(axis=0),
             "count_unlike_first": (matrix != matrix[0]).sum(axis=0),
-            "count_off_scale": ((matrix < 0) | (matrix > 1)).sum(axis=0),
-            "count_correlated": is_close.sum(axis=0),
+            "count_off_scale": ((matrix < low) | (matrix > high)).sum(axis=0),
+            "count_correlated": correlated,
             "count_unaccounted": sampled - len(matrix) - training.count_outliers,
             "count_excess_outliers": max(0, training.count_outliers - allowed),
         }

@@ -1,17 +1,22 @@
 """A fitted model: all that it takes to give any client a segment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from banksom.cluster.nearest import nearest
+from banksom.cluster.ward import ward_linkage
 from banksom.modelling.preparation import Matrix, Preparation
 from banksom.months import Month
 from banksom.settings.model import Limits, Recipe
 
 Segments = NDArray[np.int16]
+"""Segment numbers count from 1; 0 stands for none."""
 
 
 @dataclass(frozen=True)
@@ -22,29 +27,108 @@ class Map:
     hits: NDArray[np.int64]
     """The training clients of each unit."""
 
+    @property
+    def prototypes(self) -> Matrix:
+        """The units that have clients."""
+        return self.codebook[self.hits > 0]
+
+    @property
+    def weights(self) -> NDArray[np.int64]:
+        return self.hits[self.hits > 0]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The sample that a published model was fitted to, as later months are compared with it."""
+
+    edges: Matrix
+    """The deciles of each of the model's features."""
+    counts: NDArray[np.int64]
+    """The clients between those edges."""
+    sizes: NDArray[np.int64]
+    means: Matrix
+    """Each segment's mean point."""
+    distance: NDArray[np.float64]
+    """The clients' mean distance to the nearest of those."""
+
 
 @dataclass(frozen=True)
 class Model:
     recipe: Recipe
     month: Month
     horizon: int
+    settings: dict[str, Any]
+    """The other settings that shaped it, by their names in banksom.toml."""
     outlier_limits: dict[str, Limits]
     preparation: Preparation
     map: Map
     centres: Matrix
     centre_segments: Segments
-    """A client takes the segment of the nearest centre. Segments count from 1."""
+    """A client takes the segment of the nearest centre."""
+    variance: float
+    """Of the training clients about their segment's mean, along one axis."""
+    baseline: Baseline | None = None
+    splits: dict[int, "Model"] = field(default_factory=dict)
+    """For a segment that is split, the model that gives its clients the number of their part."""
+
+    @property
+    def numbers(self) -> list[int]:
+        """The segments before any is split."""
+        return sorted(set(self.centre_segments.tolist()))
+
+    @property
+    def part_of(self) -> dict[int, int]:
+        return {part: whole for whole, split in self.splits.items() for part in split.numbers}
 
     @property
     def k(self) -> int:
-        return int(self.centre_segments.max())
+        return len({*self.numbers, *self.part_of})
 
     @property
     def features(self) -> list[str]:
-        return list(dict.fromkeys([*self.preparation.features, *self.outlier_limits]))
+        of_splits = (name for split in self.splits.values() for name in split.features)
+        return list(dict.fromkeys([*self.preparation.features, *self.outlier_limits, *of_splits]))
+
+    def renumbered(self, numbers: dict[int, int]) -> Self:
+        renamed = [numbers[old] for old in self.centre_segments.tolist()]
+        return replace(self, centre_segments=np.array(renamed, np.int16))
+
+    def map_linkage(self) -> NDArray[np.float64]:
+        weights = None if self.recipe == "thesis" else self.map.weights
+        return ward_linkage(self.map.prototypes, weights)
 
     def segments_at(self, points: Matrix, threads: int = 1) -> Segments:
+        """The segments, before any is split, of points in the map's space."""
         return self.centre_segments[nearest(points, self.centres, threads)[0]]
 
     def predict(self, features: pd.DataFrame, threads: int = 1) -> Segments:
+        if self.splits:
+            return self.assign(features, threads)[0]
         return self.segments_at(self.preparation.apply(features), threads)
+
+    def assign(self, features: pd.DataFrame, threads: int = 1) -> tuple[Segments, Matrix]:
+        """Each client's segment, and its soft membership of that segment."""
+        points = self.preparation.apply(features)
+        wholes = self.segments_at(points, threads)
+        segments, confidence = wholes.copy(), self._membership(points, threads)
+        for whole, split in self.splits.items():
+            inside = wholes == whole
+            segments[inside], within = split.assign(features[inside], threads)
+            confidence[inside] *= within
+        return segments, confidence
+
+    def _membership(self, points: Matrix, threads: int) -> Matrix:
+        """As in a mixture of round Gaussians, with each segment's at its nearest centre."""
+        if len(self.centres) == len(self.numbers):
+            squared = cdist(points, self.centres, "sqeuclidean")
+        else:
+            groups = (self.centres[self.centre_segments == number] for number in self.numbers)
+            squared = np.column_stack([nearest(points, group, threads)[1] for group in groups])
+        memberships = softmax(-squared / (2 * self.variance), axis=1)
+        return np.asarray(memberships.max(axis=1), np.float32)
+
+
+def segment_means(points: Matrix, segments: NDArray[Any]) -> Matrix:
+    """In the order of the segments' numbers."""
+    means = [points[segments == s].mean(axis=0, dtype=np.float64) for s in np.unique(segments)]
+    return np.array(means, np.float32)

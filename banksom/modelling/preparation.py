@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from banksom.cluster.threads import single_threaded_blas
 
 Matrix = NDArray[np.float32]
-Transform = Literal["none", "log", "flag"]
+Transform = Literal["none", "log", "sqrt", "flag"]
 
 _TRANSFORMS: dict[Transform, Callable[[Matrix], Matrix]] = {
     "none": lambda values: values,
     "log": np.log1p,
+    "sqrt": np.sqrt,
     "flag": np.sign,
 }
 
@@ -40,6 +41,8 @@ class Preparation:
     columns: tuple[Column, ...]
     offset: Matrix
     scale: Matrix
+    clip: float | None = None
+    projection: Matrix | None = None
 
     @property
     def features(self) -> list[str]:
@@ -50,10 +53,18 @@ class Preparation:
         values = transform(features, self.columns)
         values -= self.offset[:, None]
         values /= self.scale[:, None]
+        if self.clip is not None:
+            values.clip(-self.clip, self.clip, out=values)
         return values.T
 
     def apply(self, features: pd.DataFrame) -> Matrix:
-        return np.ascontiguousarray(self.scaled(features))
+        """The clients as points in the map's space."""
+        scaled = self.scaled(features)
+        if self.projection is None:
+            return np.ascontiguousarray(scaled)
+        # BLAS adds up in an order that depends on a row's place; 64 bits leave no trace of it.
+        with single_threaded_blas():
+            return (scaled @ self.projection.astype(np.float64)).astype(np.float32)
 
 
 def correlations(values: Matrix) -> NDArray[np.float64]:

@@ -64,6 +64,8 @@ def draw_samples(run: Run, k: int) -> None:
             database.frame("modelling/sample", salt=f"{seed}:{n}:", size=size)["place"].to_numpy()
             for n, size in enumerate(sizes, start=1)
         ]
+    for number, places in enumerate(samples, start=1):
+        np.save(run.work / f"places_{number}.npy", places)
     for horizon in run.settings.features.horizons:
         _store_samples(run, horizon, samples)
     run.note("samples", {f"SAMP{n}": size for n, size in enumerate(sizes, start=1)})
@@ -86,6 +88,12 @@ def _store_samples(run: Run, horizon: int, samples: list[NDArray[np.int64]]) -> 
 def read_sample(run: Run, fit: Fit) -> pd.DataFrame:
     values = np.load(_sample_path(run, fit.horizon, fit.sample))
     return pd.DataFrame(values.T, columns=present_features(run, fit.horizon), copy=False)
+
+
+def sample_places(run: Run, sample: int) -> NDArray[np.int64]:
+    """The rows of the feature files that hold the sample's clients."""
+    places: NDArray[np.int64] = np.load(run.work / f"places_{sample}.npy")
+    return places
 
 
 def _sample_path(run: Run, horizon: int, sample: int) -> Path:

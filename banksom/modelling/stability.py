@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from banksom.modelling.features import client_ids, read_chunks
+from banksom.modelling.features import client_ids, map_chunks
 from banksom.modelling.fitting import fit_path
-from banksom.modelling.model import Segments
+from banksom.modelling.matching import jaccards
+from banksom.modelling.model import Model, Segments
 from banksom.modelling.samples import Fit
 from banksom.modelling.storage import load_model
 from banksom.run import Run
@@ -19,8 +20,7 @@ from banksom.validity.agreement import Agreement, agreement_of_table, contingenc
 
 def label_by_fit(run: Run, fit: Fit) -> None:
     model = load_model(fit_path(run, fit))
-    chunks = read_chunks(run, fit.horizon, model.preparation.features)
-    segments = [model.predict(chunk, run.settings.resources.threads) for chunk in chunks]
+    segments = map_chunks(run, fit.horizon, model.preparation.features, model.predict)
     np.save(_labels_path(run, fit), np.concatenate(segments))
 
 
@@ -51,6 +51,15 @@ def write_stability(run: Run, fits: list[Fit]) -> None:
     samples = [x.adjusted_rand for (a, b), x in pairs.items() if a.horizon == b.horizon]
     horizons = [x.adjusted_rand for (a, b), x in pairs.items() if a.horizon != b.horizon]
     run.note("stability", {"between_samples": _mean(samples), "between_horizons": _mean(horizons)})
+
+
+def segment_jaccards(
+    run: Run, model: Model, segments: Segments, fits: list[Fit]
+) -> dict[int, float]:
+    """Each unsplit segment's Jaccard index with its best match, as a mean over `fits`."""
+    best = [jaccards(segments, fit_labels(run, fit), model.k).max(axis=1) for fit in fits]
+    unsplit = [number for number in model.numbers if number not in model.splits]
+    return {number: float(np.mean([x[number] for x in best])) for number in unsplit if best}
 
 
 def _mean(values: list[float]) -> float | None:

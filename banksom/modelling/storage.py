@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from banksom.errors import BanksomError
-from banksom.modelling.model import Map, Model
+from banksom.modelling.model import Baseline, Map, Model
 from banksom.modelling.preparation import Column, Preparation
 from banksom.months import Month
 from banksom.settings.model import Limits
@@ -24,23 +24,32 @@ def _describe(model: Model) -> dict[str, Any]:
         "month": str(model.month),
         "horizon": model.horizon,
         "k": model.k,
+        "settings": model.settings,
         "map": {"rows": model.map.rows, "cols": model.map.cols},
-        "outlier_limits": {
-            name: limit.model_dump() for name, limit in model.outlier_limits.items()
-        },
+        "variance": model.variance,
+        "outlier_limits": {name: x.model_dump() for name, x in model.outlier_limits.items()},
+        "clip": model.preparation.clip,
         "columns": [asdict(column) for column in model.preparation.columns],
+        "splits": {str(whole): _describe(split) for whole, split in model.splits.items()},
     }
 
 
-def _arrays(model: Model) -> dict[str, Any]:
-    return {
+def _arrays(model: Model, prefix: str = "") -> dict[str, Any]:
+    own = {
         "offset": model.preparation.offset,
         "scale": model.preparation.scale,
+        "projection": model.preparation.projection,
         "codebook": model.map.codebook,
         "hits": model.map.hits,
         "centres": model.centres,
         "centre_segments": model.centre_segments,
     }
+    if model.baseline:
+        own |= {f"baseline_{name}": array for name, array in vars(model.baseline).items()}
+    arrays = {prefix + name: array for name, array in own.items() if array is not None}
+    for whole, split in model.splits.items():
+        arrays |= _arrays(split, f"split{whole}_")
+    return arrays
 
 
 def model_id(model: Model) -> str:
@@ -59,7 +68,8 @@ def save_model(model: Model, path: Path) -> None:
     np.savez(path.with_suffix(".npz"), **_arrays(model))
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path | str) -> Model:
+    path = Path(path)
     try:
         description = json.loads(path.read_bytes())
         if description["format"] > FORMAT_VERSION:
@@ -68,23 +78,39 @@ def load_model(path: Path) -> Model:
             model = _assemble(description, dict(np.load(file, allow_pickle=False)))
         if model_id(model) != description["id"]:
             raise ValueError("the content does not match the id")
-    except (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError) as error:
+    except (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError):
         raise BanksomError(
-            f"The model {path} or its .npz file is missing or damaged ({type(error).__name__}). "
-            "Restore both from a backup, or run that month again with --refit."
+            f"The model {path} or its .npz file is missing or damaged. "
+            "Restore both from a backup, or run with --refit."
         ) from None
     return model
 
 
-def _assemble(description: dict[str, Any], arrays: dict[str, Any]) -> Model:
-    columns = tuple(Column(**column) for column in description["columns"])
+def _assemble(description: dict[str, Any], stored: dict[str, Any], prefix: str = "") -> Model:
+    arrays = {name.removeprefix(prefix): stored[name] for name in stored if name.startswith(prefix)}
+    baseline = {field.name: arrays.get(f"baseline_{field.name}") for field in fields(Baseline)}
     return Model(
         recipe=description["recipe"],
         month=Month.parse(description["month"]),
         horizon=description["horizon"],
+        settings=description["settings"],
         outlier_limits={name: Limits(**x) for name, x in description["outlier_limits"].items()},
-        preparation=Preparation(columns, arrays["offset"], arrays["scale"]),
+        preparation=Preparation(
+            columns=tuple(Column(**column) for column in description["columns"]),
+            offset=arrays["offset"],
+            scale=arrays["scale"],
+            clip=description["clip"],
+            projection=arrays.get("projection"),
+        ),
         map=Map(**description["map"], codebook=arrays["codebook"], hits=arrays["hits"]),
         centres=arrays["centres"],
         centre_segments=arrays["centre_segments"],
+        variance=description["variance"],
+        baseline=Baseline(*map(np.asarray, baseline.values()))
+        if "baseline_sizes" in arrays
+        else None,
+        splits={
+            int(whole): _assemble(split, stored, f"split{whole}_")
+            for whole, split in description["splits"].items()
+        },
     )

@@ -10,7 +10,7 @@ from banksom.settings.base import Section
 OUTLIER_FEATURES = ("Val_Ct_Tran", "Val_Dt_Tran", "Num_Ct_Tran", "Num_Dt_Tran")
 MOST_SEGMENTS = 30
 
-Recipe = Literal["thesis"]
+Recipe = Literal["stable", "thesis"]
 
 
 class Sampling(Section):
@@ -37,11 +37,25 @@ class Limits(Section):
         return self
 
 
+class Drift(Section):
+    """The limits past which the standing model is replaced."""
+
+    features: float = Field(default=0.25, gt=0)
+    sizes: float = Field(default=0.1, gt=0)
+    distance: float = Field(default=1.2, gt=1)
+    agreement: float = Field(default=0.25, gt=0)
+
+
 class Model(Section):
-    recipe: Recipe = "thesis"
+    recipe: Recipe = "stable"
     k: int = Field(default=5, ge=2, le=MOST_SEGMENTS)
     seed: int = Field(default=0, ge=0)
     horizon: int | None = None
+    refit: Literal["on-drift", "always", "never"] = "on-drift"
+    drift: Drift = Drift()
+    split: dict[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=2, le=10)]] = Field(
+        default_factory=dict
+    )
     outlier_limits: dict[str, Limits] = Field(default_factory=dict)
 
     @field_validator("outlier_limits")

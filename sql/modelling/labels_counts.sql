@@ -10,6 +10,9 @@ select
     count(*) filter (
         (labels.segment is null) = (labels.status in ('segmented', 'outlier'))
         or labels.status is null
-    ) as count_wrong_status
+    ) as count_wrong_status,
+    count(labels.segment) filter (
+        labels.segment_name is null or not coalesce(labels.confidence between 0 and 1, false)
+    ) as count_incomplete
 from labels
 full join clients on labels.client_id = clients.client_id

@@ -2,15 +2,16 @@
 
 import pandas as pd
 
-from banksom.modelling.fitting import clean_sample, plan, store_fit, train_model
+from banksom.modelling.fitting import clean_sample, store_fit, train_model
 from banksom.modelling.labelling import write_labels
+from banksom.modelling.planning import plan
 from banksom.modelling.stability import label_by_fit, write_stability
 
 
 def write_features(run, features_of, ineligible=()):
     """`features_of(horizon)` is indexed by client id, with columns named without the horizon."""
     for horizon in run.settings.features.horizons:
-        features = features_of(horizon).astype(float).rename_axis("client_id")
+        features = features_of(horizon).astype(float).copy().rename_axis("client_id")
         features.add_suffix(f"_L{horizon}M").reset_index().to_parquet(run.features(horizon))
     status = dict.fromkeys(features.index, "eligible") | dict.fromkeys(ineligible, "low_inflow")
     pd.DataFrame(status.items(), columns=["client_id", "status"]).to_parquet(run.clients)

@@ -58,4 +58,4 @@ def test_the_labels_gate(run):
     labels.loc[0, "segment"] = 6
     labels.loc[labels["client_id"] == "gone", "segment"] = 1
     pd.concat([labels.drop(1), labels.iloc[[2]]]).to_parquet(run.folder / "labels.parquet")
-    assert len(broken("labels", measure_labels(run, 5))) == 6
+    assert len(broken("labels", measure_labels(run, 5))) == 7

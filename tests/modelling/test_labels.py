@@ -15,7 +15,7 @@ BANK = MixedBank(600, separation=2)
 ONE_FIT = {"features": {"horizons": [12]}, "sampling": {"fractions": [0.1]}}
 
 
-@pytest.fixture(params=["thesis"])
+@pytest.fixture(params=["stable", "thesis"])
 def make(request, make_run):
     def run_on(features_of, ineligible=(), model=None, **sections):
         run = make_run(model={"recipe": request.param, **(model or {})}, **sections)

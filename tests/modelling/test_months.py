@@ -1,0 +1,232 @@
+"""Month to month: the standing model, drift, matching, migration and splits."""
+
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from banksom.errors import BanksomError
+from banksom.modelling.summary import summary_lines
+from banksom.months import Month
+from banksom.publishing import publish
+from tests.modelling.mixed_bank import MixedBank
+from tests.modelling.support import segment, write_features
+
+FIRST = Month.parse("2025-12")
+BANK = MixedBank(1000, months=24, separation=1.5)
+
+
+class Result:
+    def __init__(self, run, labels):
+        self.labels, self.segments, self.manifest = labels, labels["segment"], run.notes()
+        self.model, self.summary = self.manifest["model"], " ".join(summary_lines(self.manifest))
+        self.migration = pd.read_csv(run.folder / "migration.csv")
+
+    def kept(self):
+        return (self.segments == self.labels["previous_segment"]).mean()
+
+
+@pytest.fixture
+def month(make_run):
+    """Run and publish the month that comes `n` after the first."""
+    serial = count()
+
+    def run_month(n, table=None, force=False, ineligible=(), fractions=(1,), **model):
+        run = make_run(
+            str(FIRST + n),
+            model=model,
+            features={"horizons": [12]},
+            sampling={"fractions": fractions},
+        )
+        # A published run's folder must have a name of its own.
+        folder = run.folder.with_name(f"published-{next(serial)}")
+        run = replace(run, folder=run.folder.rename(folder), refit=force)
+        table = BANK.features(12, 12 + n) if table is None else table
+        write_features(run, lambda _: table, ineligible)
+        result = Result(run, segment(run))
+        publish(run)
+        return result
+
+    return run_month
+
+
+def blobs(*sizes):
+    """Groups of clients that each use one channel. Client `b3` is the fourth of the second."""
+    channels = ["CW", "POS", "App", "DO"]
+    rng = np.random.default_rng(0)
+    groups = [
+        pd.DataFrame(
+            rng.lognormal(2 + 5 * np.eye(4)[i], 0.2, (size, 4)),
+            index=[f"{'abcd'[i]}{n}" for n in range(size)],
+            columns=[f"Val_{channel}" for channel in channels],
+        )
+        for i, size in enumerate(sizes)
+    ]
+    return pd.concat(groups).sample(frac=1, random_state=sum(sizes))
+
+
+def numbers(result):
+    """The one segment of each blob."""
+    by_blob = result.segments.dropna().groupby(lambda client: client[0])
+    assert (by_blob.nunique() == 1).all()
+    return by_blob.first().to_dict()
+
+
+@pytest.mark.parametrize("clients", [40, 1000])
+def test_an_unchanged_bank_keeps_its_model_for_a_year(month, clients):
+    bank = MixedBank(clients, months=24, separation=1.5)
+    first = month(0, bank.features(12, 12), fractions=(1, 0.6))
+    for n in (1, 2, 12):
+        later = month(n, bank.features(12, 12 + n), fractions=(1, 0.6))
+        assert later.model["id"] == first.model["id"]
+        assert not later.manifest["drift"]["drifted"]
+        assert later.kept() >= 0.9 or n == 12
+
+
+@pytest.mark.parametrize("how", [{"force": True}, {"seed": 1}])
+def test_a_refit_keeps_the_numbers(month, how):
+    first, second = month(0), month(1, **how)
+    assert second.model["refitted"]
+    assert second.model["id"] != first.model["id"]
+    assert second.kept() >= 0.85
+    assert second.manifest["matching"]["new"] == []
+
+
+def test_blobs_keep_their_numbers_when_their_sizes_swap(month):
+    first = month(0, blobs(100, 70, 40), k=3)
+    second = month(1, blobs(60, 70, 100), k=3, force=True)
+    assert numbers(first) == numbers(second) == {"a": 1, "b": 2, "c": 3}
+
+
+def test_a_new_and_a_gone_segment_are_said_to_be(month):
+    month(0, blobs(100, 70, 40), k=3)
+    second = month(1, blobs(100, 0, 40, 200), k=3)
+    assert numbers(second) == {"a": 1, "c": 3, "d": 2}
+    assert "Segment 2 of 2025-12 is gone. Segment 2 is new" in second.summary
+
+
+def test_numbers_stay_within_a_smaller_k(month):
+    month(0, blobs(100, 70, 40), k=3)
+    second = month(1, blobs(100, 0, 40), k=2)
+    assert numbers(second) == {"a": 1, "c": 2}
+    assert second.model["reason"] == "K changed from 3 to 2."
+    assert "Segment 3 of 2025-12 is now number 2." in second.summary
+    assert second.manifest["migration"]["kept_share"] == 1
+
+
+def test_migration_worked_by_hand(month):
+    first = month(0, blobs(100, 70, 40), k=3)
+    assert first.migration.empty
+    assert first.labels["previous_segment"].isna().all()
+    table = blobs(100, 70, 43).drop(["a0", "a1"]).rename(index={"b0": "c0", "c0": "b0"})
+    second = month(1, table, k=3, ineligible=["a0"])
+    assert second.migration.fillna(0).to_numpy().tolist() == [
+        [1, 1, "stayed", 98],
+        [1, 0, "left", 2],
+        [2, 2, "stayed", 69],
+        [2, 3, "moved", 1],
+        [3, 2, "moved", 1],
+        [3, 3, "stayed", 39],
+        [0, 3, "entered", 3],
+    ]
+    assert second.labels.loc[["a0", "b0", "c42"], "previous_segment"].fillna(0).tolist() == [
+        1,
+        2,
+        0,
+    ]
+
+
+def shifted():
+    """Half of the clients take up another persona's habits."""
+    table = BANK.features(12, 13)
+    models = table[BANK.personas == 4].sample(500, replace=True, random_state=0)
+    table.iloc[:500] = models.to_numpy()
+    return table
+
+
+def test_a_shift_brings_a_refit_with_its_reason(month):
+    month(0)
+    second = month(1, shifted())
+    assert second.model["refitted"]
+    assert "drifted: features with" in second.summary
+    assert "segment sizes" in second.summary
+
+
+def test_never_keeps_the_model_and_still_reports_the_drift(month):
+    first, second = month(0), month(1, shifted(), refit="never")
+    assert second.model["id"] == first.model["id"]
+    assert "despite drift" in second.summary
+
+
+def test_always_refits(month):
+    month(0)
+    assert month(1, refit="always").model["month"] == "2026-01"
+
+
+def test_a_changed_recipe_or_lost_features_force_a_refit(month):
+    month(0, recipe="thesis")
+    assert "model.recipe" in month(1, refit="never").model["reason"]
+    lost = month(2, BANK.features(12, 14).drop(columns="Avg_Dep_Bal"), refit="never")
+    assert lost.model["refitted"]
+    assert "absent: Avg_Dep_Bal" in lost.model["reason"]
+
+
+def test_a_rerun_ignores_its_own_model_and_keeps_its_numbers(month):
+    month(0, blobs(100, 70, 40), k=3)
+    again = month(0, blobs(60, 70, 100), k=3)
+    assert again.model["refitted"]
+    assert numbers(again) == {"a": 1, "b": 2, "c": 3}
+    assert again.labels["previous_segment"].isna().all()
+
+
+def test_a_rerun_gives_the_same_result(month):
+    for n in (0, 1):
+        once, twice = month(n), month(n)
+        assert once.model == twice.model
+        pd.testing.assert_frame_equal(once.labels, twice.labels)
+
+
+def test_an_earlier_month_borrows_numbers_and_nothing_else(month):
+    month(3, blobs(100, 70, 40), k=3)
+    earlier = month(0, blobs(60, 70, 100), k=3)
+    assert numbers(earlier) == {"a": 1, "b": 2, "c": 3}
+    assert earlier.model["month"] == "2025-12"
+    assert earlier.manifest["drift"] is earlier.manifest["migration"] is None
+    assert earlier.labels["previous_segment"].isna().all()
+
+
+def test_a_damaged_standing_model_stops_the_run_unless_it_refits(month, tmp_path):
+    month(0)
+    (tmp_path / "workspace/results/2025-12/model.npz").unlink()
+    with pytest.raises(BanksomError, match="--refit"):
+        month(1)
+    assert month(1, force=True).kept() >= 0.85
+
+
+def test_a_split_leaves_the_others_and_lasts_until_it_is_removed(month):
+    table = blobs(300, 200, 30, 20)
+    table.loc[table.index.str.startswith("d"), "Val_App"] = np.exp(7)
+    settings = {"table": table, "k": 3, "fractions": (1, 0.6)}
+    whole = month(0, **settings)
+    assert numbers(whole) == {"a": 1, "b": 2, "c": 3, "d": 3}
+
+    split = month(1, split={"3": 2}, **settings)
+    assert numbers(split) == {"a": 1, "b": 2, "c": 3, "d": 4}
+    assert not split.model["refitted"]
+    assert [s["part_of"] for s in split.manifest["segments"]] == [None, None, 3, 3]
+    assert all(s["jaccard"] > 0.9 for s in split.manifest["segments"])
+    assert month(2, split={"3": 2}, **settings).model["id"] == split.model["id"]
+    assert numbers(month(3, split={"3": 2}, force=True, **settings)) == numbers(split)
+
+    both = month(4, split={"1": 2, "3": 2}, **settings)
+    assert set(both.segments.filter(like="a")) == {1, 5}
+    assert set(both.segments.filter(like="d")) == {4}
+    assert numbers(month(5, **settings)) == numbers(whole)
+
+
+@pytest.mark.parametrize(("split", "fault"), [({4: 2}, "1 to 3"), ({3: 5}, "too few")])
+def test_a_split_that_cannot_be_made(month, split, fault):
+    with pytest.raises(BanksomError, match=fault):
+        month(0, blobs(30, 20, 4), k=3, split=split)
