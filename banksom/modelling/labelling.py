@@ -22,6 +22,7 @@ from banksom.modelling.samples import Fit, published_fit, read_sample, sample_pl
 from banksom.modelling.splitting import part_jaccards, with_splits
 from banksom.modelling.stability import fit_labels, segment_jaccards
 from banksom.modelling.storage import load_model, model_id, save_model
+from banksom.profiles.names import name_segments
 from banksom.run import Run
 
 WEAK_JACCARD = 0.6
@@ -114,7 +115,17 @@ def _name(
     source: Published | None,
     continues: dict[int, int],
 ) -> dict[int, str]:
-    return {number: f"Segment {number}" for number in range(1, model.k + 1)}
+    """A name carries on with its segment, unless that has just been split or joined again."""
+    inherited = {}
+    if source:
+        names, then = source.measured_names, list(source.wholes.values())
+        now = [model.part_of.get(number, number) for number in range(1, model.k + 1)]
+        inherited = {
+            new: names[old]
+            for new, old in continues.items()
+            if old in names and now.count(now[new - 1]) == then.count(then[old - 1])
+        }
+    return name_segments(run, assignment.segments, inherited)
 
 
 def _write_table(

@@ -85,8 +85,9 @@ def _store_samples(run: Run, horizon: int, samples: list[NDArray[np.int64]]) -> 
         np.save(_sample_path(run, horizon, number), np.ascontiguousarray(matrix.T))
 
 
-def read_sample(run: Run, fit: Fit) -> pd.DataFrame:
-    values = np.load(_sample_path(run, fit.horizon, fit.sample))
+def read_sample(run: Run, fit: Fit, limit: int | None = None) -> pd.DataFrame:
+    """The first `limit` clients of a sample are a random sample themselves."""
+    values = np.array(np.load(_sample_path(run, fit.horizon, fit.sample), mmap_mode="r")[:, :limit])
     return pd.DataFrame(values.T, columns=present_features(run, fit.horizon), copy=False)
 
 
