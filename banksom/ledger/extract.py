@@ -31,6 +31,8 @@ class Extract:
     """In the file, counted apart from the pass that stored them."""
     buckets: int
     style: Style
+    columns: tuple[str, ...]
+    """Those of the stored columns that it has."""
     tallies: dict[int, Tally]
     """By the index of the month."""
     skipped: dict[str, int]
@@ -77,16 +79,15 @@ def read_extract(
     buckets = max(min_buckets, buckets_for(table.rows / months, resources))
     expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
 
-    def store(style: Style) -> Counter[str]:
-        columns = mapping.define_mapped(db, table, source, fields, style)
-        return _store(db, table, columns, folder / "rows", buckets)
-
-    unused = store(style)
+    columns = mapping.define_mapped(db, table, source, fields, style)
+    unused = _store(db, table, columns, folder / "rows", buckets)
     # A spelling that the sample lacks shows up as unreadable rows.
     if unused["timestamp"] + unused["amount"] + unused["balance"] and _failing(unused) != expected:
         wider = mapping.find_style(db, table, source, fields, hints, whole=True)
         if wider != style:
-            style, unused = wider, store(wider)
+            style = wider
+            columns = mapping.define_mapped(db, table, source, fields, style)
+            unused = _store(db, table, columns, folder / "rows", buckets)
     skipped = Counter({problem: unused[problem] for problem in rejects.HARMLESS})
     found: list[Reject] = []
     if _failing(unused) == expected:
@@ -102,6 +103,7 @@ def read_extract(
         rows=rows,
         buckets=buckets,
         style=style,
+        columns=tuple(columns),
         tallies=tallies,
         skipped=dict(+skipped),
         rejects=tuple(found),

@@ -1,25 +1,28 @@
-"""The ledger gate: every row is accounted for, and the delivery looks whole."""
+"""The ledger gate: every row is accounted for, and the delivery is whole."""
 
 from collections import Counter
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from banksom.database import connect
 from banksom.gates import pass_gate
-from banksom.ledger.extract import Extract
+from banksom.ledger import soundness
+from banksom.ledger.delivery import check_delivery
+from banksom.ledger.findings import tabulate
 from banksom.ledger.ledger import Ledger
-from banksom.ledger.rejects import REJECTS_FILE
 from banksom.months import Month
 from banksom.run import Run
+from banksom.settings import Settings
 
 
 def check_ledger(run: Run, ledger: Ledger) -> None:
     inputs = [{"file": e.name, "sha256": e.sha256, "rows": e.rows} for e in ledger.extracts]
     run.note("inputs", inputs)
     run.note("rows", count_rows(ledger, run.month))
-    pass_gate(
-        run, "ledger", measure_files(ledger, run.month, run.settings.source.unreadable_tolerance)
-    )
+    pass_gate(run, "ledger", measure_ledger(run.settings, ledger, run.month, run.workspace.scratch))
 
 
 def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
@@ -29,11 +32,12 @@ def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
         excluded.update(extract.skipped)
         excluded["unreadable"] += sum(reject.rows for reject in extract.rejects)
         for index, tally in extract.tallies.items():
-            excluded["after the as-of month" if index > as_of.index else "repeated id"] += (
-                tally.rows
-            )
+            if index > as_of.index:
+                excluded["after the as-of month"] += tally.rows
+            else:
+                excluded["repeated id"] += tally.rows
     excluded["repeated id"] -= sum(tally.rows for tally in used)
-    has_types = "type" in ledger.inputs(as_of)
+    has_types = any("type" in extract.columns for extract in ledger.extracts)
     return {
         "read": sum(extract.rows for extract in ledger.extracts),
         "used": sum(tally.rows for tally in used),
@@ -42,16 +46,15 @@ def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
     }
 
 
-def measure_files(ledger: Ledger, as_of: Month, tolerance: float) -> pd.DataFrame:
-    return pd.DataFrame([_measure(extract, as_of, tolerance) for extract in ledger.extracts])
-
-
-def _measure(extract: Extract, as_of: Month, tolerance: float) -> dict[str, Any]:
-    stored = sum(tally.rows for tally in extract.tallies.values())
-    unreadable = sum(reject.rows for reject in extract.rejects)
-    return {
-        "place": extract.name,
-        "rows_read": extract.rows,
-        "rows_accounted": stored + unreadable + sum(extract.skipped.values()),
-        "unreadable": unreadable,
-    }
+def measure_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Path) -> pd.DataFrame:
+    """The table that expectations/ledger.json judges."""
+    window = as_of.window(settings.longest_window)
+    with connect(settings.resources, scratch) as db:
+        findings = chain(
+            soundness.check_files(ledger, as_of, settings.source.unreadable_tolerance),
+            soundness.check_columns(ledger, window),
+            soundness.check_currencies(ledger, window),
+            soundness.check_ids(db, ledger, as_of, scratch),
+            check_delivery(db, ledger, window),
+        )
+        return tabulate(db, list(findings), settings.source, scratch)

@@ -6,20 +6,19 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 import duckdb
 
 from banksom.database import Database, connect
 from banksom.errors import BanksomError
+from banksom.fingerprints import code_fingerprint, fingerprint
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
 from banksom.ledger.rejects import REJECTS_FILE
 from banksom.ledger.repeats import merge_month
-from banksom.ledger.storage import building, discard, fingerprint
+from banksom.ledger.storage import building, discard
 from banksom.months import Month
 from banksom.reading.files import find_files, short_names
 from banksom.reading.formats import open_table
@@ -29,6 +28,8 @@ from banksom.workspace import Workspace
 
 # A file written again within one tick of a coarse file-system clock keeps its times.
 CLOCK_TICK_NS = 2 * 10**9
+# Part of the SQL is put together in Python, so that counts too.
+CODE = ("reading/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql")
 NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
 
 
@@ -61,9 +62,9 @@ def ingest(settings: Settings, workspace: Workspace) -> Ledger:
             month: merge_month(db, month, extracts, root / "months", workspace.scratch)
             for month in months
         }
-    kept = {extract.folder.name for extract in extracts} | {part.key for part in parts.values()}
+    kept = {extract.folder for extract in extracts} | {part.entry for part in parts.values()}
     for entry in [*root.glob("files/*"), *root.glob("months/*")]:
-        if entry.name not in kept:
+        if entry not in kept:
             discard(entry, workspace.scratch)
     _gather_rejects(extracts, workspace.root / REJECTS_FILE)
     if not parts:
@@ -108,7 +109,9 @@ class _Cache:
     def _get(self, path: Path, name: str, sha256: str, hints: Hints) -> Extract:
         source = self.settings.source
         mapping = source.model_dump(mode="json", exclude=NOT_MAPPING)
-        key = fingerprint(sha256, mapping, asdict(hints), _code_fingerprint())
+        key = fingerprint(
+            sha256, mapping, asdict(hints), duckdb.__version__, code_fingerprint(*CODE)
+        )
         if not any(self.folder.glob(f"{key}-*")):
             expected = list(column_names(source).values())
             in_use = [_buckets_of(entry) for entry in self.folder.iterdir()]
@@ -148,18 +151,6 @@ class _Cache:
 
 def _buckets_of(entry: Path) -> int:
     return int(entry.name.partition("-")[2])
-
-
-@cache
-def _code_fingerprint() -> str:
-    """Part of the SQL is put together in Python, so that counts too."""
-    folders = [
-        files(package) / name
-        for package in ("banksom", "banksom.sql")
-        for name in ("reading", "ledger")
-    ]
-    code = [f for folder in folders for f in folder.iterdir() if f.name.endswith((".py", ".sql"))]
-    return fingerprint(duckdb.__version__, sorted(f.read_text(encoding="utf-8") for f in code))
 
 
 def _stamp(path: Path) -> list[int]:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from banksom.database import Database, sql_text
+from banksom.fingerprints import fingerprint
 from banksom.ledger.extract import Extract
-from banksom.ledger.storage import Tally, fingerprint, stored_files, view_rows
+from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.months import Month
 
 FINAL_DAYS = 4
@@ -15,11 +16,10 @@ FINAL_DAYS = 4
 class Part:
     """A month's rows from all the files, without the repeats of an id."""
 
-    key: str
+    entry: Path
+    """Its place in the cache, which exists only if the rows have ids."""
     folders: tuple[Path, ...]
     tally: Tally
-    shared_ids: tuple[int, ...] = ()
-    """The hashes of some ids that rows with different contents share."""
 
 
 @dataclass(frozen=True)

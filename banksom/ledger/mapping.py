@@ -143,7 +143,9 @@ def define_mapped(
         "client_id": text("client_id"),
         "account_id": text("account_id"),
         "transaction_id": text("transaction_id"),
-        "currency": _currency(db, table, fields),
+        "currency": "null::varchar"
+        if source.columns.currency == ""
+        else _currency(db, table, fields),
         "booked_at": booked_at,
         "size": size,
         "sign": sign,

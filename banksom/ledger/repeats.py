@@ -1,20 +1,19 @@
 """Transaction ids that occur more than once."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from banksom.database import Database, sql_text
+from banksom.fingerprints import fingerprint
 from banksom.ledger.extract import Extract
 from banksom.ledger.ledger import Part
 from banksom.ledger.storage import (
     PARQUET_OPTIONS,
     Tally,
     building,
-    fingerprint,
     stored_files,
     tally,
     view_rows,
@@ -23,7 +22,7 @@ from banksom.months import Month
 
 IDS_SORTED_AT_ONCE = 40_000_000
 SUSPECTS_FOLLOWED = 1_000
-_JSON = TypeAdapter(Part)
+_JSON = TypeAdapter(Tally)
 
 
 def merge_month(
@@ -33,24 +32,24 @@ def merge_month(
     extracts = [extract for extract in extracts if month.index in extract.tallies]
     folders = tuple(extract.folder / "rows" for extract in extracts)
     key = fingerprint(month.index, sorted(extract.folder.name for extract in extracts))
-    part = Part(key, folders, sum((extract.tallies[month.index] for extract in extracts), Tally()))
-    if not part.tally.ids:
+    total = sum((extract.tallies[month.index] for extract in extracts), Tally())
+    part = Part(cache / key, folders, total)
+    if not total.ids:
         return part
-    entry = cache / key
-    if not (entry / "part.json").exists():
-        with building(entry, scratch) as folder:
+    if not part.entry.exists():
+        with building(part.entry, scratch) as folder:
             merged = _without_repeats(db, month, part, extracts[0].buckets, folder / "rows")
-            (folder / "part.json").write_bytes(_JSON.dump_json(replace(merged, folders=())))
-    merged = _JSON.validate_json((entry / "part.json").read_bytes())
-    return replace(merged, folders=(entry / "rows",) if merged.tally != part.tally else folders)
+            (folder / "tally.json").write_bytes(_JSON.dump_json(merged))
+    merged = _JSON.validate_json((part.entry / "tally.json").read_bytes())
+    return part if merged == total else Part(part.entry, (part.entry / "rows",), merged)
 
 
-def _without_repeats(db: Database, month: Month, part: Part, buckets: int, target: Path) -> Part:
+def _without_repeats(db: Database, month: Month, part: Part, buckets: int, target: Path) -> Tally:
     def files(bucket: int | None = None) -> list[Path]:
         return [file for folder in part.folders for file in stored_files(folder, month, bucket)]
 
     if not len(_repeated_hashes(db, files(), part.tally.ids)):
-        return part
+        return part.tally
     for bucket in filter(files, range(buckets)):
         folder = target / f"month={month.index}" / f"bucket={bucket}"
         folder.mkdir(parents=True)
@@ -59,9 +58,7 @@ def _without_repeats(db: Database, month: Month, part: Part, buckets: int, targe
             f"copy (\n{sql_text('ledger/without_repeats')}\n) to ? ({PARQUET_OPTIONS})",
             [str(folder / "rows.parquet")],
         )
-    merged = stored_files(target, month)
-    counts = tally(db, merged)
-    return replace(part, tally=counts, shared_ids=shared_ids(db, merged, counts.ids))
+    return tally(db, stored_files(target, month))
 
 
 def shared_ids(db: Database, files: Sequence[Path], ids: int) -> tuple[int, ...]:

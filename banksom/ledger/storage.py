@@ -1,7 +1,5 @@
 """Rows on disk: FOLDER/month=M/bucket=B/*.parquet, and the tallies that sum them up."""
 
-import hashlib
-import json
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -98,7 +96,3 @@ def discard(path: Path, scratch: Path) -> None:
     if path.exists():
         with tempfile.TemporaryDirectory(dir=scratch) as trash:
             shutil.move(path, trash)
-
-
-def fingerprint(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]

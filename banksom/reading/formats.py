@@ -12,7 +12,7 @@ from banksom.database import Database
 from banksom.errors import BanksomError
 from banksom.reading.delimited import open_delimited
 from banksom.reading.parquet import open_parquet
-from banksom.reading.table import Table, define_macros
+from banksom.reading.table import Table
 from banksom.reading.workbook import open_workbook
 from banksom.settings.source import Spelling
 
@@ -37,7 +37,7 @@ def open_table(
             magic = file.read(4)
     except OSError as error:
         raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
-    define_macros(db)
+    db.define("reading/macros")
     # DuckDB's own messages quote cells, so none of them is passed on.
     try:
         with tempfile.TemporaryDirectory(dir=scratch) as folder:

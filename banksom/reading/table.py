@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 import pyarrow as pa
 
-from banksom.database import Database, sql_text
+from banksom.database import Database
 from banksom.errors import BanksomError
 from banksom.reading.layout import Record, column_key
 
@@ -81,10 +81,6 @@ def check_width(name: str, columns: int) -> None:
         raise BanksomError(
             f"{name} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer."
         )
-
-
-def define_macros(db: Database) -> None:
-    db.connection.execute(sql_text("reading/macros"))
 
 
 def sample_records(db: Database, records: Sequence[Record], width: int) -> None:
