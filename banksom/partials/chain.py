@@ -10,18 +10,24 @@ from numba import njit
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+Movements = NDArray[np.void]
 
 UNKNOWN = np.iinfo(np.int64).min
 ROUNDING = 10_000  # one unit of currency; a balance that is further off than this is a break
 MICROSECONDS_A_DAY = 86_400_000_000
 
 
-class Movements(NamedTuple):
-    """A month's rows, sorted by account and then time."""
+MOVEMENT = np.dtype(
+    [("time", np.int64), ("amount", np.int64), ("balance", np.int64), ("is_event", np.int64)]
+)
+"""A transaction; its time is in microseconds from the start of the month."""
+
+
+class Columns(NamedTuple):
+    """A month's transactions, in any order."""
 
     account: Ints
     time: Ints
-    """Microseconds into the month."""
     amount: Ints
     balance: Ints
     is_event: NDArray[np.bool_]
@@ -32,7 +38,7 @@ class Balances(NamedTuple):
     """Clients x days, summed over each client's accounts."""
     opening: Ints
     breaks: Ints
-    account_closing: Ints
+    by_account: Ints
 
 
 @njit(cache=True, nogil=True)
@@ -68,37 +74,49 @@ def _chain_ends(before: Ints, after: Ints, expected: int) -> tuple[float, int, i
 
 
 @njit(cache=True, nogil=True)
-def _settle(rows: Movements, start: int, stop: int, expected: int) -> tuple[float, int, int]:
-    """(mismatch, opening, closing) of an account's rows that share one time."""
-    after = np.empty(stop - start, np.int64)
-    before = np.empty_like(after)
-    before_if_events_move_nothing = np.empty_like(after)
+def _sort(values: Ints) -> None:
+    """Shell sort, in place: numba takes seconds to compile NumPy's, and these arrays are short."""
+    gap = len(values)
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 2 else 1
+        for i in range(gap, len(values)):
+            while i >= gap and values[i - gap] > values[i]:
+                values[i], values[i - gap] = values[i - gap], values[i]
+                i -= gap
+
+
+@njit(cache=True, nogil=True)
+def _settle(tied: Movements, expected: int, room: Ints) -> tuple[float, int, int]:
+    """(mismatch, opening, closing) of an account's rows that share one time.
+
+    An event often shows the amount that was refused, so it moves the balance only if the
+    balances fit better that way.
+    """
+    after, before, before_if_events_move = room[0], room[1], room[2]
     known = moved = unreported = 0
     has_event_amount = False
-    for row in range(start, stop):
-        amount = 0 if rows.is_event[row] else rows.amount[row]
+    for row in tied:
+        amount = 0 if row["is_event"] else row["amount"]
         moved += amount
-        if rows.balance[row] == UNKNOWN:
+        if row["balance"] == UNKNOWN:
             unreported += amount
             continue
-        after[known] = rows.balance[row]
-        before[known] = rows.balance[row] - rows.amount[row]
-        before_if_events_move_nothing[known] = rows.balance[row] - amount
-        has_event_amount |= amount != rows.amount[row]
+        after[known] = row["balance"]
+        before[known] = row["balance"] - amount
+        before_if_events_move[known] = row["balance"] - row["amount"]
+        has_event_amount |= amount != row["amount"]
         known += 1
     if known == 0:
         return 0.0, expected, expected + moved
 
-    after, before = after[:known], before[:known]
-    after.sort()
-    before.sort()
-    ends = _chain_ends(before, after, expected)
-    if has_event_amount:  # some banks show the amount that they refused
-        before = before_if_events_move_nothing[:known]
-        before.sort()
-        unmoved = _chain_ends(before, after, expected)
-        if unmoved[0] < ends[0]:
-            ends = unmoved
+    _sort(after[:known])
+    _sort(before[:known])
+    ends = _chain_ends(before[:known], after[:known], expected)
+    if has_event_amount:
+        _sort(before_if_events_move[:known])
+        other_ends = _chain_ends(before_if_events_move[:known], after[:known], expected)
+        if other_ends[0] < ends[0]:
+            ends = other_ends
     if unreported == 0:
         return ends
     closing = ends[2]
@@ -107,27 +125,25 @@ def _settle(rows: Movements, start: int, stop: int, expected: int) -> tuple[floa
     return 0.0, closing - moved, closing
 
 
-@njit(cache=True, nogil=True)
-def _end_of_tie(time: Ints, start: int, stop: int) -> int:
+@njit(cache=True, nogil=True, inline="always")
+def _end_of_tie(rows: Movements, start: int) -> int:
     end = start + 1
-    while end < stop and time[end] == time[start]:
+    while end < len(rows) and rows[end]["time"] == rows[start]["time"]:
         end += 1
     return end
 
 
-@njit(cache=True, nogil=True)
-def _first_balance(rows: Movements, start: int, stop: int) -> int:
+@njit(cache=True, nogil=True, inline="always")
+def _first_balance(rows: Movements, room: Ints) -> int:
     """The balance before a new account's first row, from the first rows that leave no doubt."""
     doubtful = UNKNOWN
-    moved = 0
-    while start < stop:
-        end = _end_of_tie(rows.time, start, stop)
+    start = moved = int(np.int64(0))  # not a literal, which numba would compile for apart
+    while start < len(rows):
+        end = _end_of_tie(rows, start)
         has_balance = False
-        for row in range(start, end):
-            has_balance |= rows.balance[row] != UNKNOWN
-        if end == start + 1 and has_balance:
-            return int(rows.balance[start] - rows.amount[start] - moved)
-        _, opening, closing = _settle(rows, start, end, moved)
+        for row in rows[start:end]:
+            has_balance |= row["balance"] != UNKNOWN
+        _, opening, closing = _settle(rows[start:end], moved, room)
         if has_balance and abs(closing - opening) > ROUNDING:
             return opening - moved
         if has_balance and doubtful == UNKNOWN:
@@ -138,42 +154,50 @@ def _first_balance(rows: Movements, start: int, stop: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def follow_balances(rows: Movements, client_of: Ints, carried: Ints, days: int) -> Balances:
-    """Follow each account through a month, from the balance `carried` into it (or UNKNOWN)."""
-    clients = client_of[-1] + 1 if len(client_of) else 0
-    daily = np.zeros((clients, days), np.int64)
-    opening = np.zeros(clients, np.int64)
-    breaks = np.zeros(clients, np.int64)
-    account_closing = carried.copy()
-    stop = 0
-    for account in range(len(client_of)):
-        client, row = client_of[account], stop
-        while stop < len(rows.account) and rows.account[stop] == account:
-            stop += 1
-        balance = carried[account]
+def group_by_account(columns: Columns, by_time: Ints, next_free: Ints, grouped: Movements) -> None:
+    """The last step of a counting sort; `next_free` starts at each account's first place."""
+    for row in by_time:
+        movement = grouped[next_free[columns.account[row]]]
+        next_free[columns.account[row]] += 1
+        movement["time"], movement["is_event"] = columns.time[row], columns.is_event[row]
+        movement["amount"], movement["balance"] = columns.amount[row], columns.balance[row]
+
+
+@njit(cache=True, nogil=True)
+def follow_balances(
+    grouped: Movements, bounds: Ints, client_of: Ints, room: Ints, balances: Balances
+) -> None:
+    """Follow each account through a month, and add it to its client's `balances`.
+
+    `balances.by_account` comes in as the month before left it, and UNKNOWN for a new account.
+    `room` has three rows, each as long as the busiest account.
+    """
+    for account, client in enumerate(client_of):
+        rows = grouped[bounds[account] : bounds[account + 1]]
+        balance = balances.by_account[account]
         is_new = balance == UNKNOWN
         if is_new:
-            balance = _first_balance(rows, row, stop)
+            balance = _first_balance(rows, room)
         if balance == UNKNOWN:
             continue
-        day = 0
-        opening[client] += balance
-        while row < stop:
-            end = _end_of_tie(rows.time, row, stop)
-            if end == row + 1 and rows.balance[row] == balance + rows.amount[row]:
-                mismatch, before, after = 0.0, balance, rows.balance[row]
+        opening = balance
+        day = start = 0
+        while start < len(rows):
+            row, end = rows[start], _end_of_tie(rows, start)
+            follows = row["balance"] == balance + row["amount"] and not row["is_event"]
+            if end == start + 1 and follows:
+                mismatch, before, after = 0.0, balance, row["balance"]
             else:
-                mismatch, before, after = _settle(rows, row, end, balance)
+                mismatch, before, after = _settle(rows[start:end], balance, room)
             if is_new:  # the first row's own word stands, whatever later rows round to
-                opening[client] += before - balance
-                balance, is_new = before, False
+                opening, balance, is_new = before, before, False
             elif mismatch + abs(before - balance) / 2 > ROUNDING:
-                breaks[client] += 1
-            while day < rows.time[row] // MICROSECONDS_A_DAY:
-                daily[client, day] += balance
+                balances.breaks[client] += 1
+            while day < row["time"] // MICROSECONDS_A_DAY:
+                balances.daily[client, day] += balance
                 day += 1
-            balance, row = after, end
-        for rest in range(day, days):
-            daily[client, rest] += balance
-        account_closing[account] = balance
-    return Balances(daily, opening, breaks, account_closing)
+            balance, start = after, end
+        for rest in range(day, balances.daily.shape[1]):
+            balances.daily[client, rest] += balance
+        balances.opening[client] += opening
+        balances.by_account[account] = balance

@@ -1,17 +1,31 @@
 """One bucket's month, from transactions to partials."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.catalogue import TYPES
+from banksom.catalogue import EVENT_TYPES, FLOW_TYPES, TYPES
 from banksom.database import Database
 from banksom.months import Month
-from banksom.partials.chain import UNKNOWN, Ints, Movements, follow_balances
+from banksom.partials import chain
+from banksom.partials.chain import UNKNOWN, Ints
 
 MONEY = pa.decimal64(18, 4)
+IS_FLOW = np.isin(TYPES, FLOW_TYPES)
+IS_EVENT = np.isin(TYPES, EVENT_TYPES)
+
+
+class Numbering(NamedTuple):
+    """Clients and accounts numbered from 0, since integers group several times faster than text."""
+
+    client_ids: pa.Array
+    account_ids: pa.Array
+    client_of_account: Ints
+    account_of_row: Ints
 
 
 def summarise_month(
@@ -20,50 +34,93 @@ def summarise_month(
     """Needs the views `transactions`, `previous_partials` and `previous_accounts`."""
     db.connection.execute("set arrow_output_version = '1.5'")  # DECIMAL(18) leaves as 64 bits
     db.connection.execute("create type transaction_type as enum (select unnest(?))", [TYPES])
-    db.table("partials/accounts")
-    db.table("partials/movements", first_day=month.first_day)
+    rows = db.arrow("partials/bookings", first_day=month.first_day)
+    previous = db.connection.table("previous_accounts").to_arrow_table()
+    numbering = _number(previous, rows)
+    type_codes = rows["type_code"].to_numpy()
+    movements = {
+        "client_number": numbering.client_of_account.astype(np.int32)[numbering.account_of_row],
+        "type_code": type_codes,
+        "is_flow": IS_FLOW[type_codes],
+        "amount": rows["amount"],
+        "balance": rows["balance"],
+    }
+    db.connection.register("movements", pa.table(movements))
     db.table("partials/flows")
     db.table("partials/large_flows", money_scale=money_scale)
     db.table("partials/sweeps")
-    daily_balances, closing_balances = _follow_balances(db, month)
-    db.connection.register("daily_balances", daily_balances)
-    db.table("partials/balances", money_scale=money_scale)
-    db.table("partials/settled_spells")
-    db.write("partials/client_months", clients_file, month_index=month.index)
-    pq.write_table(closing_balances, accounts_file, use_dictionary=False)
 
-
-def _follow_balances(db: Database, month: Month) -> tuple[pa.Table, pa.Table]:
-    accounts = db.connection.table("accounts").to_arrow_table()
-    columns = "account_number::bigint as account, time_in_month, amount, balance, is_event"
-    rows = db.connection.table("movements").select(columns).to_arrow_table()
-    movements = Movements(
-        account=_integers(rows["account"]),
-        time=_integers(rows["time_in_month"]),
-        amount=_integers(rows["amount"]),
-        balance=_integers(rows["balance"]),
-        is_event=np.array(rows["is_event"], dtype=np.bool_),
-    )
-    client_of = _integers(accounts["client_number"])
-    carried = _integers(accounts["carried_balance"])
-    balances = follow_balances(movements, client_of, carried, month.days)
-
-    client_numbers, first_accounts = np.unique(client_of, return_index=True)
+    balances = _follow_balances(rows, numbering, previous, month.days)
     daily_balances = {
-        "client_number": client_numbers.astype(np.int32),
-        "client_id": accounts["client_id"].take(first_accounts),
+        "client_number": np.arange(len(numbering.client_ids), dtype=np.int32),
+        "client_id": numbering.client_ids,
         "opening_balance": _money(balances.opening),
         "count_balance_breaks": balances.breaks,
         "daily": pa.FixedSizeListArray.from_arrays(_money(balances.daily.ravel()), month.days),
     }
-    closing_balances = accounts.select(["client_id", "account_id"]).append_column(
-        "balance", _money(balances.account_closing)
+    db.connection.register("daily_balances", pa.table(daily_balances))
+    db.table("partials/balances", money_scale=money_scale)
+    db.table("partials/settled_spells")
+    db.write("partials/client_months", clients_file, month_index=month.index)
+    accounts = {
+        "client_id": numbering.client_ids.take(numbering.client_of_account),
+        "account_id": numbering.account_ids,
+        "balance": _money(balances.by_account),
+    }
+    pq.write_table(pa.table(accounts), accounts_file, use_dictionary=False)
+
+
+def _number(previous: pa.Table, rows: pa.Table) -> Numbering:
+    """Last month's accounts come first, so they keep their numbers."""
+    clients, accounts = (
+        pa.chunked_array(previous[name].chunks + rows[name].chunks, rows[name].type)
+        .dictionary_encode()
+        .combine_chunks()
+        for name in ("client_id", "account_id")
     )
-    return pa.table(daily_balances), closing_balances
+    # Two clients may use one account id, so an account is the pair.
+    width = max(len(accounts.dictionary), 1)
+    pair_of_row = clients.indices.to_numpy().astype(np.int64) * width + accounts.indices.to_numpy()
+    account_of_row, pairs = pd.factorize(pair_of_row)
+    return Numbering(
+        client_ids=clients.dictionary,
+        account_ids=accounts.dictionary.take(pairs % width),
+        client_of_account=pairs // width,
+        account_of_row=account_of_row[previous.num_rows :],
+    )
+
+
+def _follow_balances(
+    rows: pa.Table, numbering: Numbering, previous: pa.Table, days: int
+) -> chain.Balances:
+    clients, accounts = len(numbering.client_ids), len(numbering.account_ids)
+    columns = chain.Columns(
+        account=numbering.account_of_row,
+        time=_integers(rows["time_in_month"]),
+        amount=_integers(rows["amount"]),
+        balance=_integers(rows["balance"]),
+        is_event=IS_EVENT[rows["type_code"].to_numpy()],
+    )
+    counts = np.bincount(columns.account, minlength=accounts)
+    bounds = np.concatenate([[0], np.cumsum(counts)])
+    by_time = np.argsort(columns.time, kind="stable")  # quick on an extract that is nearly in order
+    grouped = np.empty(rows.num_rows, chain.MOVEMENT)
+    chain.group_by_account(columns, by_time, bounds.copy(), grouped)
+
+    balances = chain.Balances(
+        daily=np.zeros((clients, days), np.int64),
+        opening=np.zeros(clients, np.int64),
+        breaks=np.zeros(clients, np.int64),
+        by_account=np.full(accounts, UNKNOWN),
+    )
+    balances.by_account[: previous.num_rows] = _integers(previous["balance"])
+    room = np.empty((3, counts.max(initial=0)), np.int64)
+    chain.follow_balances(grouped, bounds, numbering.client_of_account, room, balances)
+    return balances
 
 
 def _integers(column: pa.ChunkedArray) -> Ints:
-    """A 64-bit column's digits, in a read-only array: the kernel is compiled for that one kind."""
+    """The digits of a 64-bit column."""
     digits: Ints = column.combine_chunks().view(pa.int64()).fill_null(UNKNOWN).to_numpy()
     return digits
 

@@ -3,13 +3,23 @@ with by_type as (
     -- Few aggregates over many rows here, so that the many aggregates below see few rows.
     select
         client_number,
-        kind,
-        is_flow and amount > 0 as is_credit,
-        is_flow and amount < 0 as is_debit,
+        type_code,
+        case when is_flow then sign(amount) else 0 end as direction,
         count(*) as entries,
-        abs(sum(amount))::decimal(18, 4) as total
+        abs(sum(amount)::decimal(18, 4)) as total
     from movements
-    group by client_number, kind, is_credit, is_debit
+    group by client_number, type_code, direction
+),
+
+named as (
+    select
+        client_number,
+        entries,
+        total,
+        enum_range(null::transaction_type)[type_code + 1]::transaction_type as kind,
+        direction > 0 as is_credit,
+        direction < 0 as is_debit
+    from by_type
 )
 
 select
@@ -48,5 +58,5 @@ select
     sum(entries) filter (kind = 'insuf_funds') as count_insuf_funds,
     sum(entries) filter (kind = 'do_insuf_funds') as count_do_insuf_funds,
     sum(entries) filter (kind = 'do_dispute') as count_do_dispute
-from by_type
+from named
 group by client_number
