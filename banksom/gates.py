@@ -91,7 +91,7 @@ def _validate(definition: dict[str, Any], table: pd.DataFrame) -> list[Any]:
         logging.getLogger("great_expectations").setLevel(logging.ERROR)
         config = base.DataContextConfig(
             store_backend_defaults=base.InMemoryStoreBackendDefaults(),
-            progress_bars=base.ProgressBarsConfig(globally=False),  # type: ignore[no-untyped-call]
+            progress_bars=base.ProgressBarsConfig(globally=False),
         )
         context = gx.get_context(project_config=config, mode="ephemeral")
         asset = context.data_sources.add_pandas("gate").add_dataframe_asset("measurements")

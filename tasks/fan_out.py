@@ -48,7 +48,7 @@ def _run_all(
 def _on_dask(run: Run) -> Iterator[TaskRunner[Any]]:
     address = run.settings.resources.dask_scheduler
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise BanksomError(
             "resources.dask_scheduler needs the dask extra. In banksom's folder, run: "

@@ -13,3 +13,13 @@ def compute_features(run):
     partials = build_partials(run.settings, run.workspace, ledger, run.month)
     select_clients(run, partials)
     write_features(run, ledger, partials)
+
+
+def snapshot(results):
+    """Every published file's content, by its path."""
+    return {
+        path.relative_to(results): path.read_bytes()
+        for month in results.iterdir()
+        for path in month.rglob("*")
+        if path.is_file()
+    }

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 from banksom.database import connect
@@ -65,7 +64,8 @@ def build_bucket(
     """Build the months that a bucket lacks, in order."""
     from banksom.partials.month import summarise_month  # numba is slow to import
 
-    for previous, month in pairwise([None, *partials.folders]):
+    months = list(partials.folders)
+    for previous, month in zip([None, *months], months, strict=False):
         if partials.is_built(month, bucket):
             continue
         with (
