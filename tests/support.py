@@ -1,9 +1,8 @@
 """Helpers that several test modules share."""
 
-from banksom.ledger import ingest
-
 from banksom.features.clients import select_clients
 from banksom.features.tables import write_features
+from banksom.ledger import ingest
 from banksom.partials import build_partials
 
 

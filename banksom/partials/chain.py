@@ -6,8 +6,9 @@ Money is int64 here: the digits of the ledger's DECIMAL(18, 4), so it stays exac
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from banksom.cluster.kernel import kernel
 
 Ints = NDArray[np.int64]
 Movements = NDArray[np.void]
@@ -41,7 +42,7 @@ class Balances(NamedTuple):
     by_account: Ints
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _chain_ends(before: Ints, after: Ints, expected: int) -> tuple[float, int, int]:
     """(mismatch, opening, closing) of rows in unknown order, given each one's balances, sorted.
 
@@ -73,7 +74,7 @@ def _chain_ends(before: Ints, after: Ints, expected: int) -> tuple[float, int, i
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sort(values: Ints) -> None:
     """Shell sort, in place: numba takes seconds to compile NumPy's, and these arrays are short."""
     gap = len(values)
@@ -85,7 +86,7 @@ def _sort(values: Ints) -> None:
                 i -= gap
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _settle(tied: Movements, expected: int, room: Ints) -> tuple[float, int, int]:
     """(mismatch, opening, closing) of an account's rows that share one time.
 
@@ -125,7 +126,7 @@ def _settle(tied: Movements, expected: int, room: Ints) -> tuple[float, int, int
     return 0.0, closing - moved, closing
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel
 def _end_of_tie(rows: Movements, start: int) -> int:
     end = start + 1
     while end < len(rows) and rows[end]["time"] == rows[start]["time"]:
@@ -133,7 +134,7 @@ def _end_of_tie(rows: Movements, start: int) -> int:
     return end
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel
 def _first_balance(rows: Movements, room: Ints) -> int:
     """The balance before a new account's first row, from the first rows that leave no doubt."""
     doubtful = UNKNOWN
@@ -153,7 +154,7 @@ def _first_balance(rows: Movements, room: Ints) -> int:
     return doubtful
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def group_by_account(columns: Columns, by_time: Ints, next_free: Ints, grouped: Movements) -> None:
     """The last step of a counting sort; `next_free` starts at each account's first place."""
     for row in by_time:
@@ -163,7 +164,7 @@ def group_by_account(columns: Columns, by_time: Ints, next_free: Ints, grouped: 
         movement["amount"], movement["balance"] = columns.amount[row], columns.balance[row]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def follow_balances(
     grouped: Movements, bounds: Ints, client_of: Ints, room: Ints, balances: Balances
 ) -> None:

@@ -40,7 +40,11 @@ def test_only_a_changed_month_and_those_after_it_are_rebuilt(features, extracts,
     rows = pd.read_parquet(april)
     rows[rows["type"] != "air"].to_parquet(april)
     corrected = features("2025-06")
-    assert sorted(month for month, _ in built(tmp_path) - until_june) == ["2025-04", "2025-05", "2025-06"]
+    assert sorted(month for month, _ in built(tmp_path) - until_june) == [
+        "2025-04",
+        "2025-05",
+        "2025-06",
+    ]
     assert corrected["Num_Air_L3M"].sum() < original["Num_Air_L3M"].sum()
 
     shutil.rmtree(tmp_path / "workspace" / "cache")

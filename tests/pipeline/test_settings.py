@@ -17,7 +17,10 @@ def load(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("[eligibility]\nmin_debit = 1", "eligibility: unknown key 'min_debit'. Did you mean 'min_debits'"),
+        (
+            "[eligibility]\nmin_debit = 1",
+            "eligibility: unknown key 'min_debit'. Did you mean 'min_debits'",
+        ),
         ("[modle]\nk = 3", "Did you mean 'model'"),
         ("[eligibility]\nmonths = 3\nmin_months = 4", "min_months cannot be more than months"),
         ("[features]\nhorizons = []", "features.horizons"),
