@@ -126,7 +126,7 @@ def curve_by_k(
     pick: int | None = None,
     errors: Sequence[float | None] | None = None,
 ) -> bytes:
-    """One criterion against K. A dashed line marks the K in use, and a ring the criterion's own pick."""
+    """One criterion against K. A dashed line marks the K in use, and a ring its own pick."""
     heights = np.array(values, float)
     with canvas(1.8) as axes:
         _frame_k(axes, candidates, used)
@@ -150,7 +150,7 @@ def votes_by_k(candidates: Sequence[int], votes: Sequence[int], used: int) -> by
 
 def _frame_k(axes: Any, candidates: Sequence[int], used: int) -> None:
     axes.axvline(used, color=INK, lw=1, ls="--")
-    axes.set(xlim=(min(candidates) - 0.6, max(candidates) + 0.6), xlabel="Number of segments")
+    axes.set(xlim=(min(*candidates, used) - 0.6, max(*candidates, used) + 0.6), xlabel="Number of segments")
     axes.xaxis.set_major_locator(MaxNLocator(11, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
     axes.yaxis.set_major_formatter(lambda value, _: compact(round(value, 9)))
