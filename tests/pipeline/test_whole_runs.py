@@ -68,6 +68,6 @@ def test_a_missing_month_is_named(segment, small_bank, tmp_path):
     without_may = load_settings(small_bank.config, files[:4] + files[5:])
     with pytest.raises(MissingMonthError, match="no rows for 2025-05"):
         segment(without_may, "2025-06")
-    with pytest.raises(BanksomError, match="no rows for 2024-12 .* to 2 or less"):
+    with pytest.raises(BanksomError, match=r"no rows for 2024-12 .* to 2 or less"):
         segment(without_may, "2025-02")
     assert not list((tmp_path / "workspace" / "results").iterdir())

@@ -1,0 +1,106 @@
+"""A whole bank through `banksom run`, against a bare DuckDB scan of the same files.
+
+    python benchmarks/scale.py --clients 1735276 --folder /big/disk/scale
+
+The simulated banks stay in the folder and are reused; the workspaces are removed.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from banksom.database import connect
+from banksom.settings.resources import Resources
+
+BANKSOM = [sys.executable, "-m", "banksom"]
+MONTHS = 12
+
+
+def measure(*arguments: object) -> tuple[float, float]:
+    """Seconds, and peak GB of the command with its children (the Prefect server among them)."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen([*BANKSOM, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit(f"banksom {arguments[0]} failed")
+    return time.perf_counter() - started, peak / 1e9
+
+
+def scan(files: list[Path]) -> tuple[float, int]:
+    """The best of two reads of every value of every column, so the disk cache is warm."""
+    times = []
+    for _ in range(2):
+        with connect(Resources()) as db:
+            db.view("bank", files)
+            started = time.perf_counter()
+            rows, *_ = db.connection.sql("select count(*), max(columns(*)) from bank").fetchall()[0]
+            times.append(time.perf_counter() - started)
+    return min(times), rows
+
+
+def print_profile(results: Path) -> None:
+    stages: Counter[str] = Counter()
+    for name, seconds in json.loads((results / "manifest.json").read_text())["timings"].items():
+        stages[re.sub(r" (of bucket )?\d\w*$", "", name)] += seconds
+    print("    task seconds:", ", ".join(f"{name} {s:.0f}" for name, s in stages.most_common()))
+
+
+def run_bank(folder: Path, clients: int) -> float:
+    bank, workspace = folder / f"bank-{clients}", folder / "workspace"
+    if not (bank / "banksom.toml").exists():
+        measure("simulate", "--clients", clients, "--months", MONTHS + 1, "--out", bank)
+    files = sorted((bank / "transactions").glob("*.parquet"))
+    options = ("--config", bank / "banksom.toml", "--workspace", workspace)
+    shutil.rmtree(workspace, ignore_errors=True)
+
+    scan_seconds, rows = scan(files[:MONTHS])
+    print(f"{clients:,} clients, {rows:,} rows: bare scan {scan_seconds:.1f} s", flush=True)
+    cold, memory = measure("run", *files[:MONTHS], *options)
+    print(f"  cold run {cold:.0f} s = {cold / scan_seconds:.1f} scans, {memory:.2f} GB")
+    print_profile(workspace / "results" / files[MONTHS - 1].stem)
+    following, memory = measure("run", *files, *options)
+    print(
+        f"  next month {following:.0f} s = {following / cold:.2f} of the cold run, {memory:.2f} GB"
+    )
+    print_profile(workspace / "results" / files[MONTHS].stem)
+    stored = sum(path.stat().st_size for path in workspace.rglob("*") if path.is_file())
+    source = sum(path.stat().st_size for path in files)
+    print(f"  workspace {stored / 1e9:.1f} GB, source files {source / 1e9:.1f} GB", flush=True)
+    shutil.rmtree(workspace)
+    return cold
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clients", type=int, default=1_735_276)
+    parser.add_argument("--folder", type=Path, required=True)
+    options = parser.parse_args()
+    folder = options.folder.absolute()
+
+    started = time.perf_counter()
+    subprocess.run([*BANKSOM, "--help"], stdout=subprocess.DEVNULL, check=True)
+    print(f"--help {time.perf_counter() - started:.2f} s")
+    seconds, memory = measure("demo", "--workspace", folder / "demo")
+    print(f"demo {seconds:.0f} s, {memory:.2f} GB", flush=True)
+    shutil.rmtree(folder / "demo")
+
+    tenth = run_bank(folder, options.clients // 10)
+    whole = run_bank(folder, options.clients)
+    print(f"Ten times the clients take {whole / tenth:.1f} times as long")
+
+
+if __name__ == "__main__":
+    main()
