@@ -4,6 +4,13 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
+    "Agglomerative": "agglomerative",
+    "CLARA": "medoids",
+    "DIANA": "diana",
+    "FuzzyCMeans": "fuzzy",
+    "PAM": "medoids",
+    "TwoStep": "two_step",
+    "WardKMeans": "ward_kmeans",
     "SOM": "som",
     "SOMWard": "som_ward",
 }

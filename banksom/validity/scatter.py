@@ -38,7 +38,7 @@ class Scatter:
 
     @property
     def trace(self) -> np.float64:
-        return self.squares.sum()
+        return np.float64(self.squares.sum())
 
     def cross_products(self) -> Floats:
         """About the origin, as NbClust takes them. Centre the rows for the textbook's."""
