@@ -1,7 +1,8 @@
 """Writes a month of simulated rows as a bank would export them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +19,8 @@ from banksom.simulation.habits import Records
 Format = Literal["parquet", "csv"]
 
 _GROUP_ROWS = 250_000
+# Enough to keep the encoder busy while a large bank's next day is simulated.
+_QUEUED_GROUPS = 12
 _MONEY = pa.decimal128(18, 2)
 _TYPE_NAMES = pa.array(TYPES)
 
@@ -39,12 +42,14 @@ class ExtractWriter:
         first = next(groups)
         rows: int = first.num_rows
         with self._open(path, first.schema) as writer, ThreadPoolExecutor(1) as encoder:
-            pending: Future[None] = encoder.submit(writer.write_table, first)
+            pending = deque([encoder.submit(writer.write_table, first)])
             for group in groups:
-                pending.result()
-                pending = encoder.submit(writer.write_table, group)
+                if len(pending) == _QUEUED_GROUPS:
+                    pending.popleft().result()
+                pending.append(encoder.submit(writer.write_table, group))
                 rows += group.num_rows
-            pending.result()
+            for write in pending:
+                write.result()
         return rows
 
     def _open(self, path: Path, schema: pa.Schema) -> pq.ParquetWriter | pa.csv.CSVWriter:
