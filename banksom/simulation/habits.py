@@ -3,7 +3,7 @@
 Money is in cents and rates are per month.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,22 +14,35 @@ from banksom.simulation.personas import Traits
 Floats = NDArray[np.float64]
 Records = NDArray[Any]
 
-# What happens on no fixed day: (share of clients who never do it, median rate of the others,
-# spread of the log rate, typical amount in currency units).
-_CASUAL = {
-    "pos": (0.025, 9.3, 0.85, 290),
-    "air": (0.19, 6.9, 0.95, 30),
-    "cw": (0.005, 4.6, 0.62, 900),
-    "credits": (0.02, 3.2, 0.65, 0),
-    "app": (0.52, 6.0, 0.95, 800),
-    "ussd": (0.52, 1.9, 1.10, 650),
-    "other": (0.10, 0.7, 0.60, 1500),
-    "elec": (0.59, 0.7, 1.05, 110),
-    "inet": (0.77, 0.8, 1.10, 2000),
-    "cnp": (0.93, 1.4, 1.10, 200),
-    "branch": (0.60, 0.09, 0.80, 4000),
+
+class Activity(NamedTuple):
+    """Something that happens on no fixed day."""
+
+    never: float
+    """Share of clients who never do it."""
+    median: float
+    """Rate among the others."""
+    spread: float
+    """Standard deviation of the rate's logarithm."""
+    size: float
+    """Typical amount, in whole units."""
+    lapse: float
+    """Chance that a user leaves it alone for a month."""
+
+
+CASUAL = {
+    "pos": Activity(0.025, 10.3, 0.82, 280, 0.05),
+    "air": Activity(0.20, 8.0, 0.95, 30, 0.07),
+    "cw": Activity(0.01, 5.5, 0.60, 1000, 0.03),
+    "credits": Activity(0.02, 3.5, 0.65, 0, 0),
+    "app": Activity(0.52, 6.8, 0.92, 900, 0.06),
+    "ussd": Activity(0.50, 3.0, 1.10, 650, 0.33),
+    "other": Activity(0.10, 0.7, 0.60, 1400, 0),
+    "elec": Activity(0.57, 0.85, 1.05, 110, 0.05),
+    "inet": Activity(0.73, 0.9, 1.10, 2000, 0.25),
+    "cnp": Activity(0.945, 1.9, 1.10, 200, 0.2),
+    "branch": Activity(0.60, 0.09, 0.80, 4000, 0),
 }
-CASUAL = tuple(_CASUAL)
 FIXED_PRICE = ("air", "elec")
 MAX_ORDERS = 16
 MAX_STOPS = 6
@@ -66,7 +79,7 @@ HABITS = np.dtype(
 def draw_habits(traits: Traits, rng: np.random.Generator) -> Records:
     """The draws do not depend on the traits, so a client who changes persona keeps their quirks."""
     habits = np.zeros(len(traits["income"]), HABITS)
-    income = 100 * (2300 + 10000 * np.exp(0.86 * traits["income"]))
+    income = 100 * (2300 + 10200 * np.exp(0.86 * traits["income"]))
     side_income = _set_pay(habits, income, rng)
     _set_commitments(habits, traits, rng)
     _set_casual(habits, traits, side_income, rng)
@@ -87,7 +100,7 @@ def _among_users(trait: Floats, never: float, median: float, spread: float) -> F
 def _set_pay(habits: Records, income: Floats, rng: np.random.Generator) -> Floats:
     """Returns the part of the income that comes as casual credits."""
     count = len(habits)
-    habits["pay"] = income * (0.45 + 0.52 * rng.random(count) ** 0.7)
+    habits["pay"] = income * (0.5 + 0.49 * rng.random(count) ** 0.4)
     habits["payday"] = rng.choice(
         [24, 27, 14, 0, 19, 26], count, p=[0.4, 0.15, 0.15, 0.1, 0.1, 0.1]
     )
@@ -105,32 +118,32 @@ def _set_commitments(habits: Records, traits: Traits, rng: np.random.Generator) 
     habits["naedos"] = np.minimum(orders, np.floor(orders * rng.random(count) * 0.9 + 0.5))
     late = np.ceil(_among_users(traits["strain"], 0.5, 0.8, 0.6))
     habits["late_orders"] = np.minimum(late, orders)
-    size = 0.05 * habits["pay"] * rng.lognormal(0, 0.8, count)
+    size = 0.041 * habits["pay"] * rng.lognormal(0, 0.8, count)
     habits["order_size"] = np.minimum(size, 0.65 * pay / np.maximum(orders, 1))
     stops = np.minimum(np.ceil(_among_users(traits["stops"], 0.755, 0.9, 0.7)), MAX_STOPS)
     habits["stops"] = stops
     size = 0.035 * habits["pay"] * rng.lognormal(0, 0.8, count)
     habits["stop_size"] = np.minimum(size, 0.2 * pay / np.maximum(stops, 1))
     habits["instalment"] = (ndtr(traits["loan"]) > 0.85) * pay * rng.uniform(0.04, 0.15, count)
-    habits["retries"] = np.minimum(_among_users(traits["strain"], 0.35, 0.05, 0.6), 1)
+    habits["retries"] = np.minimum(_among_users(traits["strain"], 0.35, 0.018, 0.6), 1)
     habits["disputes"] = np.minimum(_among_users(traits["dispute"], 0.72, 0.15, 0.7), 0.6)
 
 
 def _set_casual(
     habits: Records, traits: Traits, side_income: Floats, rng: np.random.Generator
 ) -> None:
-    rates = np.column_stack([_among_users(traits[name], *_CASUAL[name][:3]) for name in CASUAL])
+    rates = np.column_stack([_among_users(traits[name], *CASUAL[name][:3]) for name in CASUAL])
     # Even the quietest clients get at their money somehow.
-    cash, card, credits = (CASUAL.index(name) for name in ("cw", "pos", "credits"))
-    shortfall = np.maximum(9 - rates.sum(axis=1) + rates[:, credits] - habits["orders"], 0)
+    cash, card, credits = (list(CASUAL).index(name) for name in ("cw", "pos", "credits"))
+    shortfall = np.maximum(12.5 - rates.sum(axis=1) + rates[:, credits] - habits["orders"], 0)
     rates[:, [cash, card]] += shortfall[:, None] / 2
-    sizes = np.array([100.0 * row[3] for row in _CASUAL.values()])
+    sizes = np.array([100.0 * activity.size for activity in CASUAL.values()])
     sizes = sizes * rng.lognormal(0, 0.45, rates.shape)
     sizes[:, cash] *= np.exp(0.4 * traits["cash_size"])
 
     # Spending takes a steady share of the spare money each day, so balances decay after payday.
     spending = [name not in (*FIXED_PRICE, "credits") for name in CASUAL]
-    daily_share = 0.21 * np.exp(-0.3 * traits["thrift"])
+    daily_share = 0.21 * np.exp(-0.25 * traits["thrift"])
     daily_weight = (rates * sizes)[:, spending].sum(axis=1) / 30
     sizes[:, spending] *= (daily_share / np.maximum(daily_weight, 1))[:, None]
     sizes[:, credits] = side_income / np.maximum(rates[:, credits], 1)
@@ -144,7 +157,7 @@ def _set_reserves(
     count = len(habits)
     overdraws = rng.random(count) < 0.12 * ndtr(traits["strain"])
     habits["overdraft"] = overdraws * np.round(0.25 * income, -4)
-    cushion = 3000 + _among_users(traits["thrift"], 0.68, 0.06, 1.7) * income
+    cushion = 3000 + _among_users(traits["thrift"], 0.78, 0.04, 1.7) * income
     habits["cushion"] = np.where(overdraws, -0.5 * habits["overdraft"], cushion)
     saves = rng.random(count) < 0.3 * ndtr(traits["thrift"])
     habits["saving"] = saves * habits["pay"] * rng.uniform(0.02, 0.1, count)

@@ -64,6 +64,7 @@ def simulate_day(
     habits: Array,
     balances: Array,
     casual_types: Array,
+    lapses: Array,
     first_client: int,
     seed: np.uint64,
     month: int,
@@ -148,6 +149,8 @@ def simulate_day(
                 pick, activity = _uniform(today, draw + 1) * total_rate, 0
                 while client.rates[activity] < pick:
                     activity += 1
+                if _uniform(for_month, 50 + activity) < lapses[activity]:
+                    continue
                 kind = casual_types[activity]
                 amount = client.sizes[activity] * _scatter(
                     today, draw + 2, 1.4 if kind == CREDIT else 0.7
@@ -157,9 +160,9 @@ def simulate_day(
                 elif kind == _AIR or kind == _ELEC:  # noqa: SIM109
                     amount = -max(min(amount, available) // 500 * 500, 500)
                 else:
-                    spare = max(balance - client.cushion, 0) + 6000
+                    spare = max(balance - client.cushion, 0) + 0.02 * client.pay
                     amount = min(
-                        amount * spare, available * (0.7 + 0.3 * _uniform(today, draw + 3))
+                        amount * spare, available * min(0.7 + 0.5 * _uniform(today, draw + 3), 1)
                     )
                     amount = -max(amount // 1000 * 1000, 2000) if kind == _CW else -max(amount, 500)
 

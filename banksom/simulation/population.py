@@ -12,6 +12,7 @@ from banksom.simulation.personas import PERSONAS, draw_traits
 # Clients are drawn a whole block at a time, so a larger bank begins with a smaller one's clients.
 _BLOCK = 4096
 _CASUAL_TYPES = np.array([CREDIT if name == "credits" else TYPES.index(name) for name in CASUAL])
+_LAPSES = np.array([activity.lapse for activity in CASUAL.values()])
 
 
 class Population:
@@ -58,6 +59,7 @@ class Population:
                     self.habits[block],
                     self._balances[block],
                     _CASUAL_TYPES,
+                    _LAPSES,
                     start,
                     self._key,
                     month,
