@@ -1,4 +1,4 @@
-"""The product and the plain reading, each against numbers worked on paper."""
+"""The product and the plain reading, each against literal expected numbers."""
 
 from datetime import date, datetime
 from decimal import Decimal

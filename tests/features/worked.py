@@ -1,4 +1,4 @@
-"""Small ledgers and their features for October to December 2025 (92 days), worked on paper.
+"""Small ledgers and their features for October to December 2025 (92 days), worked out line by line.
 
 A line holds the day, the time (`-` for none), the type, the amount, the balance after it and
 optionally the account. Lines are in the order of posting.
