@@ -1,4 +1,4 @@
-"""The lattice of a self-organising map, laid out as R's kohonen package does."""
+"""The lattice of a self-organising map. Units lie where R's kohonen package puts them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,8 @@ Floats = NDArray[np.float64]
 
 TOPOLOGIES = ("hexagonal", "rectangular")
 NEIGHBOURHOODS = ("gaussian", "bubble")
-# Adjacent units are 1 apart, up to rounding; the next nearest are at least sqrt(3) apart.
-ADJACENT = 1.01
+# Units that touch are 1 apart, or sqrt(2) at a corner; the next nearest are at least sqrt(3) apart.
+ADJACENT = 1.5
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class Grid:
     def between(self, a: NDArray[np.integer], b: NDArray[np.integer]) -> Floats:
         """The grid distance from units `a` to units `b`, which broadcast."""
         x, y = self.positions.T
-        return self._length(self._across(x[a] - x[b]), self._along(y[a] - y[b]))
+        return _length(self._across(x[a] - x[b]), self._along(y[a] - y[b]))
 
     def distances(self) -> Floats:
-        """Units x units: Euclidean if hexagonal, the larger of the two steps if rectangular."""
+        """Units x units, in a straight line."""
         units = np.arange(self.units)
         return self.between(units[:, None], units)
 
@@ -60,6 +60,15 @@ class Grid:
         distances = self.distances()
         return (distances > 0) & (distances < ADJACENT)
 
+    def offsets(self) -> tuple[NDArray[np.intp], Floats]:
+        """All distances in little room: `table[len(table) // 2 + address[a] - address[b]]`."""
+        stride = 4 * self.cols + 1
+        half_steps = (2 * self.positions[:, 0]).astype(np.intp)
+        address = np.arange(self.units) // self.cols * stride + half_steps
+        dx = self._across(np.arange(-2 * self.cols, 2 * self.cols + 1) / 2)
+        dy = self._along(np.arange(1 - self.rows, self.rows, dtype=float) * self._row_height)
+        return address, _length(dx, dy[:, None]).ravel()
+
     def default_radius(self) -> float:
         """kohonen's starting radius: the 2/3 quantile of `distances()`, without that matrix."""
         lengths, counts = [], []
@@ -67,7 +76,7 @@ class Grid:
             for _, x_from, y_from in self._lattices():
                 dx, nx = np.unique(self._across(x_to[:, None] - x_from), return_counts=True)
                 dy, ny = np.unique(self._along(y_to[:, None] - y_from), return_counts=True)
-                lengths.append(self._length(dx[:, None], dy).ravel())
+                lengths.append(_length(dx[:, None], dy).ravel())
                 counts.append(np.outer(nx, ny).ravel())
         length = np.concatenate(lengths)
         order = length.argsort()
@@ -78,7 +87,7 @@ class Grid:
 
     def smooth(self, values: Floats, radius: float, neighbourhood: str) -> Floats:
         """For each unit, the sum of all units' `values`, weighted by the neighbourhood function."""
-        if neighbourhood == "gaussian" and self._hexagonal:
+        if neighbourhood == "gaussian":
             return self._smooth_by_axis(values, radius)
         units = np.arange(self.units)
         parts = np.array_split(units[:, None], -(-self.units // 32))
@@ -121,8 +130,10 @@ class Grid:
         size: Floats = np.abs(step)
         return np.minimum(size, period - size) if self.toroidal else size
 
-    def _length(self, dx: Floats, dy: Floats) -> Floats:
-        return np.sqrt(dx * dx + dy * dy) if self._hexagonal else np.maximum(dx, dy)
+
+def _length(dx: Floats, dy: Floats) -> Floats:
+    # Not hypot: a bubble's edge often falls on a unit, and must round as it does in kohonen.
+    return np.sqrt(dx * dx + dy * dy)
 
 
 def pull(distance: Floats, radius: float, neighbourhood: str) -> Floats:

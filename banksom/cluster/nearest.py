@@ -78,7 +78,8 @@ def search(rows: Floats, codes: Floats, tiles: Tiles) -> Indices:
     return best
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})  # its sums only feed bounds
+# Its sums only feed bounds, so they may add up in whichever order is fastest.
+@njit(cache=True, nogil=True, fastmath={"reassoc"})  # type: ignore[untyped-decorator]
 def _project(
     rows: Floats, tiles: Tiles, points: Singles, squares: Singles, margin: Singles
 ) -> None:

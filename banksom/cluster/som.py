@@ -1,85 +1,168 @@
 """Kohonen's self-organising map."""
 
-from typing import Any, Self
+from concurrent.futures import Executor
+from functools import partial
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_array, check_scalar
 
-from banksom.cluster.grid import ADJACENT, Grid
-from banksom.cluster.nearest import nearest
-from banksom.cluster.threads import single_threaded_blas
+from banksom.cluster.grid import NEIGHBOURHOODS, Floats, Grid, pull
+from banksom.cluster.map_base import FlatMap, Seed, sample_codes
+from banksom.cluster.map_space import Rows
+from banksom.cluster.map_training import OnlineMap, train_batch
+
+CHOICES = {
+    "mode": ("batch", "online"),
+    "decay": ("linear", "exponential"),
+    "neighbourhood": NEIGHBOURHOODS,
+}
+SMALLEST_RADIUS = 1e-8
+ONLINE_STAGES = 200  # online training lowers its radius and rate at least this often
 
 
-class SOM(BaseEstimator):
+class SOM(FlatMap):
+    """A `rows` x `cols` grid of units that spreads over the data (Kohonen, 2001).
+
+    From the same start, batch training on a hexagonal grid gives the codes of R's kohonen package.
+
+    Parameters
+    ----------
+    epochs : passes over the data. With 0 the map keeps its start.
+    n_threads : by default one for each usable core. It never changes a result.
+    mode : "batch", or "online" for one row at a time, which is far slower.
+    init : "random" rows, "linear" on the first two principal components, or units x features.
+    radius : the neighbourhood's (start, end), in steps between units. The last epoch stops one
+        step short of the end. By default from the 2/3 quantile of the grid's distances to 0.
+    decay : "linear" or "exponential", from the start of `radius` to its end.
+    neighbourhood : "gaussian" or "bubble".
+    topology : "hexagonal" or "rectangular".
+    toroidal : whether opposite edges join.
+    learning_rate : (start, end) of online training.
+    metric : "euclidean", "sqeuclidean", "manhattan", "maximum" or "mahalanobis". It picks the best
+        unit, on the columns that a row has. Units move to means under every metric.
+    feature_weights : each column's weight in the metric.
+
+    Attributes
+    ----------
+    codebook_ : units x features, row by row of the grid.
+    labels_, hits_ : each training row's best unit, and each unit's number of rows.
+    grid_, positions_ : the lattice, and each unit's (x, y) on it.
+    """
+
     def __init__(
         self,
         rows: int = 159,
         cols: int = 9,
         epochs: int = 50,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         n_threads: int | None = None,
         *,
+        mode: str = "batch",
         init: str | ArrayLike = "random",
         radius: tuple[float, float] | None = None,
+        decay: str = "linear",
         neighbourhood: str = "gaussian",
         topology: str = "hexagonal",
         toroidal: bool = False,
+        learning_rate: tuple[float, float] = (0.05, 0.01),
+        metric: str = "euclidean",
+        feature_weights: ArrayLike | None = None,
     ) -> None:
         self.rows = rows
         self.cols = cols
         self.epochs = epochs
         self.random_state = random_state
         self.n_threads = n_threads
+        self.mode = mode
         self.init = init
         self.radius = radius
+        self.decay = decay
         self.neighbourhood = neighbourhood
         self.topology = topology
         self.toroidal = toroidal
+        self.learning_rate = learning_rate
+        self.metric = metric
+        self.feature_weights = feature_weights
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        data = validate_data(self, X, dtype=np.float64, order="C")
-        grid = self.grid_ = Grid(self.rows, self.cols, self.topology, self.toroidal)
-        n = len(data)
-        if isinstance(self.init, str):
-            rng = np.random.default_rng(self.random_state)
-            codes = data[rng.choice(n, grid.units, replace=n < grid.units)]
-        else:
-            codes = np.array(self.init, dtype=np.float64)
-        start, end = self.radius or (grid.default_radius(), 0.0)
-        with single_threaded_blas():
-            for epoch in range(self.epochs):
-                radius = max(start - (start - end) * epoch / self.epochs, 1e-8)
-                best, _ = nearest(data, codes, self.n_threads)
-                members = csr_array((np.ones(n), (best, np.arange(n))), shape=(grid.units, n))
-                totals = np.column_stack([members @ data, members.sum(axis=1)])
-                totals = grid.smooth(totals, radius, self.neighbourhood)
-                np.divide(totals[:, :-1], totals[:, -1:], out=codes, where=totals[:, -1:] > 1e-300)
-        self.codebook_ = codes
-        self.positions_ = grid.positions
-        self.labels_ = nearest(data, codes, self.n_threads)[0]
-        self.hits_ = np.bincount(self.labels_, minlength=grid.units)
-        return self
+    def _train(self, rows: Rows, rng: np.random.Generator, pool: Executor) -> Floats:
+        self._check()
+        self.grid_ = Grid(self.rows, self.cols, self.topology, self.toroidal)
+        self.positions_ = self.grid_.positions
+        codes = self._start(rows, rng)
+        if self.epochs == 0:
+            return codes
+        if self.mode == "online":
+            return self._train_online(rows, codes, rng)
+        smooth = partial(self.grid_.smooth, neighbourhood=self.neighbourhood)
+        return train_batch(self.space_, rows, codes, smooth, self._radii(self.epochs), pool)
 
-    def predict(self, X: ArrayLike) -> NDArray[np.int32]:
-        return nearest(self._rows(X), self.codebook_, self.n_threads)[0]
+    def _check(self) -> None:
+        for name, least in (("rows", 1), ("cols", 1), ("epochs", 0)):
+            check_scalar(getattr(self, name), name, Integral, min_val=least)
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
+        if self.radius is not None and not _is_pair(self.radius, 1e100):
+            raise ValueError("radius must be a pair (start, end) of numbers that are 0 or more.")
+        if self.decay == "exponential" and (self.radius is None or min(self.radius) == 0):
+            raise ValueError("An exponential decay needs a radius (start, end) above 0.")
+        if not _is_pair(self.learning_rate, 1):
+            raise ValueError("learning_rate must be a pair (start, end) of numbers from 0 to 1.")
 
-    def quantization_error(self, X: ArrayLike) -> float:
-        squared = nearest(self._rows(X), self.codebook_, self.n_threads)[1]
-        return float(np.sqrt(squared).mean(dtype=np.float64))
+    def _start(self, rows: Rows, rng: np.random.Generator) -> Floats:
+        if not isinstance(self.init, str):
+            codes: Floats = check_array(self.init, dtype=np.float64, order="C", copy=True)
+            shape = (self.grid_.units, self.n_features_in_)
+            if codes.shape != shape:
+                raise ValueError(f"init must be units x features, {shape}, not {codes.shape}.")
+            return codes
+        if self.init == "random":
+            return sample_codes(self.space_, rows, self.grid_.units, rng)
+        if self.init == "linear":
+            return _principal_plane(self.space_.fill(rows.values), self.positions_)
+        raise ValueError(f"init must be 'random', 'linear' or an array, not {self.init!r}.")
 
-    def topographic_error(self, X: ArrayLike) -> float:
-        from scipy.spatial.distance import cdist
+    def _radii(self, count: int) -> Floats:
+        start, end = (self.grid_.default_radius(), 0.0) if self.radius is None else self.radius
+        steps = np.arange(count)
+        if self.decay == "exponential":
+            return np.asarray(start * (end / start) ** (steps / count))
+        return np.maximum(start - (start - end) * steps / count, SMALLEST_RADIUS)
 
-        data = self._rows(X)
-        apart = 0
-        for start in range(0, len(data), 512):
-            two = cdist(data[start : start + 512], self.codebook_).argpartition(1, axis=1)
-            apart += int((self.grid_.between(two[:, 0], two[:, 1]) > ADJACENT).sum())
-        return apart / len(data)
+    def _train_online(self, rows: Rows, codes: Floats, rng: np.random.Generator) -> Floats:
+        address, distances = self.grid_.offsets()
+        online = OnlineMap(self.space_, rows, codes, address)
+        parts = -(-ONLINE_STAGES // self.epochs)
+        radii = self._radii(parts * self.epochs)
+        radii[radii < 1] = 0.5  # as kohonen does
+        rates = np.linspace(*self.learning_rate, len(radii), endpoint=False)
+        orders = (
+            part
+            for _ in range(self.epochs)
+            for part in np.array_split(rng.permutation(len(rows)), parts)
+        )
+        for order, radius, rate in zip(orders, radii, rates, strict=True):
+            online.present(order, rate * pull(distances, radius, self.neighbourhood))
+        return online.codes.copy()
 
-    def _rows(self, X: ArrayLike) -> Any:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
+    def _between(self, a: NDArray[np.int32], b: NDArray[np.int32]) -> Floats:
+        return self.grid_.between(a, b)
+
+
+def _is_pair(value: ArrayLike, most: float) -> bool:
+    pair = np.asarray(value, dtype=np.float64)
+    return pair.shape == (2,) and bool(((pair >= 0) & (pair <= most)).all())
+
+
+def _principal_plane(values: Floats, positions: Floats) -> Floats:
+    """The grid, one standard deviation to each side, with its longer side on the first axis."""
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(values, rowvar=False, bias=True)))
+    axes = (axes * np.sqrt(variances.clip(0))).T[::-1][:2]
+    # LAPACK builds differ in the signs that they give.
+    axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
+    sides = positions - positions.mean(axis=0)
+    reach = np.abs(sides).max(axis=0)
+    sides = (sides / reach.clip(0.25))[:, np.argsort(-reach, kind="stable")]
+    return np.asarray(values.mean(axis=0) + sides[:, : len(axes)] @ axes)

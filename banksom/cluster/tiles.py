@@ -73,7 +73,7 @@ def _main_axes(points: Floats) -> Floats:
     count, width = points.shape
     if count >= 8 * width:
         squares, vectors = np.linalg.eigh(points.T @ points)
-        rank = max(1, np.count_nonzero(squares > count * FLAT**2))
+        rank = max(1, int((squares > count * FLAT**2).sum()))
         if rank < 0.7 * width:  # else the projection costs more than it saves
             return np.ascontiguousarray(vectors.T[-rank:])
     return np.eye(width)

@@ -37,6 +37,8 @@ def test_the_shortcuts_equal_the_full_matrix(grid):
     distances = grid.distances()
     values = np.random.default_rng(0).random((grid.units, 3))
     assert grid.default_radius() == pytest.approx(np.quantile(distances, 2 / 3), rel=1e-14)
+    address, table = grid.offsets()
+    np.testing.assert_allclose(table[len(table) // 2 + address[:, None] - address], distances)
     for radius in (0.3, 2.0, 9.0):
         gaussian = np.exp(-(distances**2) / (2 * radius**2))
         np.testing.assert_allclose(grid.smooth(values, radius, "gaussian"), gaussian @ values)

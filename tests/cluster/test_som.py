@@ -69,3 +69,95 @@ def test_quantization_error_of_a_million_rows_needs_little_memory():
     assert peak < 100e6
     assert som.quantization_error(X[-5000:]) == pytest.approx(brute_force)
     assert error == pytest.approx(brute_force, rel=0.01)
+
+
+def test_the_linear_start_spans_the_two_main_components_around_the_mean():
+    rng = np.random.default_rng(0)
+    rotation = np.linalg.qr(rng.normal(size=(5, 5)))[0]
+    X = 100 + rng.normal(0, [10, 3, 0.1, 0.1, 0.1], (500, 5)) @ rotation
+    for rows, cols in [(9, 4), (4, 9)]:
+        codes = SOM(rows, cols, 0, init="linear").fit(X).codebook_
+        np.testing.assert_allclose(codes.mean(axis=0), X.mean(axis=0))
+        turned = (codes - X.mean(axis=0)) @ rotation.T
+        np.testing.assert_allclose(abs(turned).max(axis=0), [10, 3, 0, 0, 0], rtol=0.15, atol=0.05)
+        longer_side = np.divmod(np.arange(36), cols)[cols > rows]
+        assert abs(np.corrcoef(turned[:, 0], longer_side)[0, 1]) > 0.98
+
+
+def test_an_exponential_decay_halves_the_radius():
+    X = np.random.default_rng(0).random((300, 3))
+    som = SOM(5, 4, 3, init=X[:20], radius=(4, 0.5), decay="exponential").fit(X)
+    np.testing.assert_allclose(som.codebook_, plain_batch(X, X[:20], Grid(5, 4), [4, 2, 1]))
+
+
+def test_a_unit_beyond_every_bubble_keeps_its_code():
+    som = SOM(1, 3, 1, init=[[0], [5], [9]], radius=(1, 0), neighbourhood="bubble").fit([[1], [2]])
+    assert list(som.codebook_.ravel()) == [1.5, 1.5, 9]
+
+
+@pytest.mark.parametrize("toroidal", [False, True])
+@pytest.mark.parametrize("topology", ["hexagonal", "rectangular"])
+def test_online_steps_follow_the_update_rule(topology, toroidal):
+    """With one row the order is known: each unit closes a share of its gap at every step."""
+    start = np.random.default_rng(0).random((20, 2))
+    start[6] = row = [0.5, 0.5]
+    options = {"topology": topology, "toroidal": toroidal, "learning_rate": (0.03, 0.01)}
+    som = SOM(4, 5, 200, mode="online", init=start, radius=(3, 0), **options).fit([row])
+    distances = Grid(4, 5, topology, toroidal).distances()[6]
+    gap = start - row
+    for step in range(200):
+        radius, rate = 3 - 3 * step / 200, 0.03 - 0.02 * step / 200
+        pull = np.exp(-(distances**2) / (2 * (radius if radius >= 1 else 0.5) ** 2))
+        gap *= 1 - rate * pull[:, None]
+    np.testing.assert_allclose(som.codebook_, row + gap)
+
+
+@pytest.mark.parametrize("mode", ["batch", "online"])
+@pytest.mark.parametrize("init", ["random", "linear"])
+@pytest.mark.parametrize("topology", ["hexagonal", "rectangular"])
+@pytest.mark.parametrize("neighbourhood", ["gaussian", "bubble"])
+def test_every_kind_of_map_unfolds_over_a_rectangle(mode, init, topology, neighbourhood):
+    X = np.random.default_rng(0).random((1500, 2)) * [5, 8]
+    som = SOM(8, 5, 20, mode=mode, init=init, topology=topology, neighbourhood=neighbourhood).fit(X)
+    # Forty unit squares would give 0.38.
+    assert som.quantization_error(X) < 0.45
+    assert som.topographic_error(X) < 0.15
+
+
+def test_a_torus_closes_round_a_ring_where_a_strip_has_a_seam():
+    angles = np.linspace(0, 2 * np.pi, 600, endpoint=False)
+    X = np.column_stack([np.cos(angles), np.sin(angles)])
+    ring, strip = (SOM(1, 12, topology="rectangular", toroidal=on).fit(X) for on in (True, False))
+    assert ring.topographic_error(X) == 0
+    assert strip.topographic_error(X) > 0.04
+
+
+def test_batch_means_skip_missing_values():
+    X = [[0, np.nan], [2, 4], [np.nan, 11], [10, 9]]
+    som = SOM(1, 2, 1, init=[[0, 0], [10, 10]], radius=(0, 0)).fit(X)
+    assert som.codebook_.tolist() == [[1, 4], [10, 10]]
+    assert som.best_distances([[3, np.nan]]) == pytest.approx(np.sqrt(2 * 2**2))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rows": 0},
+        {"epochs": -1},
+        {"n_threads": 0},
+        {"mode": "pbatch"},
+        {"init": "pca"},
+        {"init": [[0.0]]},
+        {"radius": 3},
+        {"radius": (3, -1)},
+        {"decay": "exponential"},
+        {"neighbourhood": "hat"},
+        {"topology": "round"},
+        {"learning_rate": (2, 0)},
+        {"metric": "cosine"},
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        SOM(**{"rows": 2, "cols": 2, **options}).fit(np.eye(3))
