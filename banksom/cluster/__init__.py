@@ -11,6 +11,8 @@ _MODULES = {
     "PAM": "medoids",
     "TwoStep": "two_step",
     "WardKMeans": "ward_kmeans",
+    "GHSOM": "gsom",
+    "GSOM": "gsom",
     "SOM": "som",
     "SOMWard": "som_ward",
 }
