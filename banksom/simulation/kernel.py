@@ -32,9 +32,13 @@ _FEE, _INTEREST, _TRANSFER, _REFUSED, _BOUNCED, _DISPUTED = (
 CREDIT = -1
 _HOUR = 3600
 _MINIMUM_BALANCE = 2500
+_LEAST_INTEREST = 1000
+_LATE_ORDER_DAY, _DRAW_ON_SAVINGS_DAY = 12, 15  # after payday
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 Array = NDArray[Any]
+Keys = tuple[np.uint64, np.uint64, np.uint64]
+"""A client's keys for life, for the month and for the day. Each use has its own counter."""
 
 
 @njit(cache=True)  # type: ignore[untyped-decorator]
@@ -59,6 +63,80 @@ def _scatter(key: np.uint64, counter: int, spread: float) -> float:
     return math.exp(spread * (float(total) / 2.0**20 - 3) - spread * spread / 2)
 
 
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _casual_count(client: Any, since_pay: int, days: int, keys: Keys) -> int:
+    """A Poisson count, at its highest just after pay."""
+    _, for_month, today = keys
+    eagerness = 1.45 - 0.9 * since_pay / client.pay_gap
+    expected = client.rates[-1] / days * eagerness * (0.8 + 0.4 * _uniform(for_month, 2))
+    chance = math.exp(-expected)
+    left = _uniform(today, 1) - chance
+    count = 0
+    while left > 0 and count < MAX_CASUAL:
+        count += 1
+        chance *= expected / count
+        left -= chance
+    return count
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _casual_amount(
+    client: Any, activity: int, kind: int, balance: int, today: np.uint64, draw: int
+) -> float:
+    available: float = balance + client.overdraft - _MINIMUM_BALANCE
+    size: float = client.sizes[activity] * _scatter(today, draw, 1.4 if kind == CREDIT else 0.7)
+    if kind == CREDIT:
+        return 1000.0 * math.ceil(size / 1000)
+    if kind in (_AIR, _ELEC):
+        return -max(min(size, available) // 500 * 500, 500)
+    spare = max(balance - client.cushion, 0) + 0.02 * client.pay
+    amount: float = min(size * spare, available * min(0.7 + 0.5 * _uniform(today, draw + 1), 1))
+    return -max(amount // 1000 * 1000, 2000) if kind == _CW else -max(amount, 500)
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _schedule(
+    client: Any,
+    balances: tuple[int, int],
+    since_payday: int,
+    since_pay: int,
+    is_month_end: bool,
+    keys: Keys,
+    plan: Array,
+) -> int:
+    """Fill `plan` with the types and amounts that fall due today, and return how many they are."""
+    for_life, for_month, today = keys
+    due = 0
+    if since_pay == 0 and _uniform(for_month, 0) >= client.missed_pay:
+        pay = client.pay * client.pay_gap / 28 * _scatter(today, 0, 0.12)
+        due = _add(plan, due, _OTHER, pay)
+    on_time = client.orders - client.late_orders
+    for order in range(client.orders if since_payday in (0, _LATE_ORDER_DAY) else 0):
+        if (order < on_time) != (since_payday == 0) or _uniform(for_month, 10 + order) < 0.04:
+            continue
+        kind = _NAEDO if order < client.naedos else _DO
+        due = _add(plan, due, kind, -client.order_size * _scatter(for_life, order, 0.7))
+        if _uniform(for_month, 30 + order) < client.disputes:
+            due = _add(plan, due, _DISPUTED, 0.0)
+    if since_payday == 0:
+        for stop in range(client.stops):
+            due = _add(plan, due, _SO, -client.stop_size * _scatter(for_life, 20 + stop, 0.5))
+        due = _add(plan, due, _LOAN, -client.instalment)
+        due = _add(plan, due, _TRANSFER, -client.saving)
+    if since_payday == _DRAW_ON_SAVINGS_DAY and _uniform(for_month, 1) < 0.8:
+        due = _add(plan, due, _TRANSFER, 0.7 * balances[1])
+    if is_month_end:
+        due = _add(plan, due, _INTEREST, 0.004 * max(balances))
+        due = _add(plan, due, _FEE, -300 - 1000 * _uniform(for_life, 30))
+    return due
+
+
+@njit("int64(float64[:, ::1], int64, int64, float64)", cache=True)  # type: ignore[untyped-decorator]
+def _add(plan: Array, due: int, kind: int, amount: float) -> int:
+    plan[due, 0], plan[due, 1] = kind, amount
+    return due + 1
+
+
 @njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
 def simulate_day(
     habits: Array,
@@ -77,9 +155,7 @@ def simulate_day(
     `month` counts from the bank's first, and `day` from 0 to `days` - 1.
     """
     count = 0
-    # A client's plan for the day; what the balance allows is decided when it is posted.
-    types = np.empty(MAX_DAILY_ROWS, np.int64)
-    amounts = np.empty(MAX_DAILY_ROWS, np.float64)
+    plan = np.empty((MAX_DAILY_ROWS, 2))
     for index in range(len(habits)):
         client = habits[index]
         if month < client.joins or month >= client.leaves:
@@ -90,85 +166,32 @@ def simulate_day(
         since_payday = day - client.payday + (days if day < client.payday else 0)
         since_pay = since_payday % client.pay_gap if since_payday < 28 else client.pay_gap
 
-        planned = 0
-        if since_pay == 0 and _uniform(for_month, 0) >= client.missed_pay:
-            types[0] = _OTHER
-            amounts[0] = client.pay * client.pay_gap / 28 * _scatter(today, 0, 0.12)
-            planned = 1
-        if since_payday == 0 or since_payday == 12:
-            on_time = client.orders - client.late_orders
-            first, last = (0, on_time) if since_payday == 0 else (on_time, client.orders + 0)
-            for order in range(first, last):
-                if _uniform(for_month, 10 + order) < 0.04:
-                    continue
-                types[planned] = _NAEDO if order < client.naedos else _DO
-                amounts[planned] = -client.order_size * _scatter(for_life, order, 0.7)
-                planned += 1
-                if _uniform(for_month, 30 + order) < client.disputes:
-                    types[planned], amounts[planned] = _DISPUTED, 0
-                    planned += 1
-        if since_payday == 0:
-            for stop in range(client.stops):
-                types[planned] = _SO
-                amounts[planned] = -client.stop_size * _scatter(for_life, 20 + stop, 0.5)
-                planned += 1
-            types[planned], amounts[planned] = _LOAN, -client.instalment
-            types[planned + 1], amounts[planned + 1] = _TRANSFER, -client.saving
-            planned += 2
-        if since_payday == 15 and _uniform(for_month, 1) < 0.8:
-            types[planned], amounts[planned] = _TRANSFER, 0.7 * balances[index, 1]
-            planned += 1
-        if day == days - 1:
-            types[planned], amounts[planned] = _INTEREST, 0.004 * balances[index].max()
-            types[planned + 1], amounts[planned + 1] = _FEE, -300 - 1000 * _uniform(for_life, 30)
-            planned += 2
-        scheduled = planned
-
-        # Casual activity is a Poisson count, at its highest just after pay.
-        total_rate = client.rates[-1]
-        eagerness = 1.45 - 0.9 * since_pay / client.pay_gap
-        expected = total_rate / days * eagerness * (0.8 + 0.4 * _uniform(for_month, 2))
-        chance = math.exp(-expected)
-        left = _uniform(today, 1) - chance
-        casual = 0
-        while left > 0 and casual < MAX_CASUAL:
-            casual += 1
-            chance *= expected / casual
-            left -= chance
+        keys, held = (for_life, for_month, today), (balances[index, 0], balances[index, 1])
+        scheduled = _schedule(client, held, since_payday, since_pay, day == days - 1, keys, plan)
+        casual = _casual_count(client, since_pay, days, keys)
 
         for step in range(scheduled + casual):
             draw = 10 + 4 * step
             balance = balances[index, 0]
             available = balance + client.overdraft - _MINIMUM_BALANCE
             if step < scheduled:
-                kind, amount = types[step], amounts[step]
+                kind, amount = int(plan[step, 0]), plan[step, 1]
                 second = _HOUR + 300 * step + int(299 * _uniform(today, draw))
             else:
                 slot = (step - scheduled + _uniform(today, draw)) / casual
                 second = 6 * _HOUR + int(16 * _HOUR * slot)
-                pick, activity = _uniform(today, draw + 1) * total_rate, 0
+                pick, activity = _uniform(today, draw + 1) * client.rates[-1], 0
                 while client.rates[activity] < pick:
                     activity += 1
                 if _uniform(for_month, 50 + activity) < lapses[activity]:
                     continue
                 kind = casual_types[activity]
-                amount = client.sizes[activity] * _scatter(
-                    today, draw + 2, 1.4 if kind == CREDIT else 0.7
-                )
-                if kind == CREDIT:
-                    kind, amount = _OTHER, 1000 * math.ceil(amount / 1000)
-                elif kind == _AIR or kind == _ELEC:  # noqa: SIM109
-                    amount = -max(min(amount, available) // 500 * 500, 500)
-                else:
-                    spare = max(balance - client.cushion, 0) + 0.02 * client.pay
-                    amount = min(
-                        amount * spare, available * min(0.7 + 0.5 * _uniform(today, draw + 3), 1)
-                    )
-                    amount = -max(amount // 1000 * 1000, 2000) if kind == _CW else -max(amount, 500)
+                amount = _casual_amount(client, activity, kind, balance, today, draw + 2)
+                kind = _OTHER if kind == CREDIT else kind
 
             cents = int(amount)
             if cents < 0 and -cents > available and kind != _FEE:
-                if kind == _DO or kind == _NAEDO:  # noqa: SIM109
+                if kind in (_DO, _NAEDO):
                     kind, cents = _BOUNCED, 0
                 elif step >= scheduled and _uniform(today, 500 + step) < client.retries:
                     kind, cents = _REFUSED, 0
@@ -176,7 +199,7 @@ def simulate_day(
                     continue
             elif cents == 0 and kind != _DISPUTED:
                 continue
-            if kind == _INTEREST and cents < 1000:
+            if kind == _INTEREST and cents < _LEAST_INTEREST:
                 continue
 
             # A transfer is posted on both accounts; interest goes to the fuller one.
