@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from banksom.cli.check import check
+from banksom.cli.init import init
 from banksom.cli.run import demo, run
 from banksom.cli.simulate import simulate
 from banksom.errors import BanksomError
@@ -19,6 +21,8 @@ app = typer.Typer(
 
 app.command()(demo)
 app.command()(run)
+app.command()(init)
+app.command()(check)
 app.command()(simulate)
 
 

@@ -157,7 +157,7 @@ def define_mapped(
     }
     selected = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
     execute = db.connection.execute
-    execute(f"create or replace temp view parsed as select {selected} from cells")
+    execute(f"create or replace temp view parsed as select *, {selected} from cells")
     execute("set variable client_header = ?", [table.header[fields["client_id"]]])
     execute("set variable wanted_currency = upper(?::varchar)", [source.currency])
     execute(f"create or replace temp view mapped as {sql_text('ledger/mapped')}")
@@ -188,8 +188,8 @@ def _currency(db: Database, table: Table, fields: Fields) -> str:
 def _type(table: Table, source: Source, fields: Fields) -> str:
     """NULL where no rule matches, or the type is none of ours."""
     if source.rules:
-        cases = (f"when {_matches(table, rule)} then '{rule.type}'" for rule in source.rules)
-        return f"case {' '.join(cases)} end"
+        cases = [f"when {_matches(table, r)} then '{r.type}'" for r in source.rules if r.type]
+        return f"case {' '.join(cases)} end" if cases else "null::varchar"
     if "type" not in fields:
         return "null::varchar"
     cell, known = f"c{fields['type']}::varchar", ", ".join(map(literal, TYPES))

@@ -1,5 +1,6 @@
 """Dates and times as people write them. Day and month are told apart from the whole column."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -15,7 +16,7 @@ from banksom.reading.table import Table, literal
 FIRST_YEAR, LAST_YEAR = 1950, 2099
 MAX_SHAPES = 50_000
 MAX_FORMATS = 24
-ORDERS = ("ymd", "dmy", "mdy")
+ORDERS = ("dmy", "mdy", "ymd")
 # Dates that are counts from an origin.
 COUNTS = {
     "excel": "timestamp '1899-12-30' + to_seconds(round({} * 86400)::bigint)",
@@ -97,9 +98,11 @@ def find_dates(
     shapes, offsets = _shapes(db, view, table.text(column))
     where = f"{table.name}, column {table.header[column]!r}"
     if zone is None and offsets and max(offsets) - min(offsets) > 60:
-        raise BanksomError(
+        raise AmbiguousError(
             f"{where} has times from several time zones. Name the bank's own, such as "
-            'source.timezone = "Africa/Johannesburg".'
+            'source.timezone = "Africa/Johannesburg".',
+            "timezone",
+            ("UTC", "any zone, such as Africa/Johannesburg"),
         )
     stated = _stated_order(date_format)
     readings = {name: _read(shapes, name) for name in ([stated] if stated else [*ORDERS, *COUNTS])}
@@ -107,10 +110,12 @@ def find_dates(
     if len({tuple(day for _, day in readings[name].values()) for name in best}) > 1:
         known = [name for name in best if _formats(readings[name], shapes)[0] in elsewhere]
         if len(known) != 1:
-            choices = " or ".join(f'"{_formats(readings[n], shapes)[0]}"' for n in best)
+            choices = [_formats(readings[name], shapes)[0] for name in best]
             raise AmbiguousError(
                 f"{where}: the dates can be read in more than one way, as 01/02/25 can. "
-                f"Set source.date_format to {choices}."
+                f"Set source.date_format to {' or '.join(map(json.dumps, choices))}.",
+                "date_format",
+                choices,
             )
         best = known
     formats = _formats(readings[best[0]], shapes)

@@ -16,6 +16,10 @@ CURRENCY = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}|R|Rs|Rp|RM|KSh|Kč|kr|zł|Ft"
 class AmbiguousError(BanksomError):
     """A column reads in more than one way. The same column in another file may settle it."""
 
+    def __init__(self, message: str, setting: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.setting, self.choices = setting, choices
+
 
 def number_sql(table: Table, column: int, mark: Mark | None, kind: str, unit: str) -> str:
     """SQL for a column as numbers of type `kind`. Without a mark, only whole numbers are read."""
@@ -71,6 +75,8 @@ def find_mark(
         names = " and ".join(repr(table.header[column]) for column in columns)
         raise AmbiguousError(
             f"{table.name}, column {names}: numbers written like 1.234 or 1,234 may be thousands "
-            'or decimals. Set the decimal mark: source.decimal = "." or ",".'
+            'or decimals. Set the decimal mark: source.decimal = "." or ",".',
+            "decimal",
+            (".", ","),
         )
     return "." if agreeing else None

@@ -59,16 +59,26 @@ class Direction(Section):
 
 
 class Rule(Section):
-    """Gives `type` to rows that have a listed code, or word, in every column named."""
+    """Gives `type` to rows that have a listed code, or word, in every column named.
+
+    A rule whose type is "" is undecided, and matches nothing.
+    """
 
     type: str
     when: dict[str, Codes] = Field(default_factory=dict)
     contains: dict[str, Codes] = Field(default_factory=dict)
 
+    @field_validator("contains")
+    @classmethod
+    def _has_words(cls, contains: dict[str, Codes]) -> dict[str, Codes]:
+        if not all(word.strip() for words in contains.values() for word in words):
+            raise ValueError("a word to look for is empty")
+        return contains
+
     @field_validator("type")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if name.lower() not in TYPES:
+        if name and name.lower() not in TYPES:
             raise ValueError(f"{name!r} is not one of {', '.join(TYPES)}")
         return name.lower()
 

@@ -32,14 +32,7 @@ completed as (
 )
 
 select
-    client_id,
-    account_id,
-    booked_at,
-    amount,
-    type,
-    balance,
-    transaction_id,
-    currency,
+    *,
     case
         when booked_at is null
             then

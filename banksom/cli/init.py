@@ -1,0 +1,50 @@
+"""`banksom init`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from banksom.errors import BanksomError
+
+
+def init(
+    files: Annotated[list[Path], typer.Argument(help="Transaction files, folders or globs")],
+    config: Annotated[Path, typer.Option(help="The settings file to write")] = Path("banksom.toml"),
+    encoding: Annotated[str, typer.Option(help="Of text files, such as cp1252")] = "utf-8",
+    delimiter: Annotated[str | None, typer.Option(help="[default: one of , ; tab |]")] = None,
+    sheet: Annotated[str | None, typer.Option(help="Of workbooks with several")] = None,
+) -> None:
+    """Look at a bank's files and write a starting banksom.toml."""
+    from pydantic import ValidationError
+
+    from banksom.onboarding.draft import MARK
+    from banksom.onboarding.drafting import draft_settings
+    from banksom.settings.source import Spelling
+    from banksom.workspace import Workspace
+
+    if config.exists():
+        raise BanksomError(f"{config} is already there. Move it, or name another with --config.")
+    try:
+        spelling = Spelling(encoding=encoding, delimiter=delimiter, sheet=sheet)
+        with tempfile.TemporaryDirectory() as root:
+            draft = draft_settings(files, spelling, config.absolute().parent, Workspace(Path(root)))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BanksomError(f"{fault['loc'][-1]}: {fault['msg']}.") from None
+    except BanksomError as error:
+        raise BanksomError(str(error).replace("source.", "--")) from None
+    try:
+        with config.open("x", encoding="utf-8") as file:
+            file.write(draft.text)
+    except OSError as error:
+        raise BanksomError(f"Cannot write {config}: {error.strerror}.") from None
+    marked = draft.text.count(f"# {MARK}: ")
+    print(
+        f"Wrote {config}." + (f" Look over the {marked} line(s) marked {MARK}." if marked else "")
+    )
+    if draft.fault:
+        raise BanksomError(f"The files cannot be read with it yet. {draft.fault}")
+    option = "" if config == Path("banksom.toml") else f" --config {config}"
+    print(f"Next: banksom check{option}, then banksom run{option}")

@@ -1,0 +1,1 @@
+"""A bank's first steps: drafting the settings, and showing what a run would see."""

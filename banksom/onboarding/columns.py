@@ -1,0 +1,204 @@
+"""Which column is which, from the headers and a sample of the rows."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from banksom.database import Database
+from banksom.errors import BanksomError
+from banksom.ledger.mapping import MONEY_FIELDS
+from banksom.onboarding.draft import Setting
+from banksom.onboarding.words import COLUMN_NAMES, words_of
+from banksom.reading.dates import Dates, find_dates, timestamp_sql
+from banksom.reading.layout import column_key
+from banksom.reading.numbers import CURRENCY, AmbiguousError, find_mark, number_sql
+from banksom.reading.table import Table
+
+SAMPLED_ROWS = 50_000
+NEARLY_ALL = 0.9
+
+Test = Callable[[str], bool]
+
+
+@dataclass
+class Columns:
+    """A file's fields, and all the rows of some of its clients."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
+    text: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By header."""
+    money: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By field."""
+
+    def settings(self) -> list[Setting]:
+        lines = [
+            Setting(key, name, self.doubts.get(key, ""), is_sure=key not in self.doubts)
+            for key, name in self.names.items()
+        ]
+        # A column that bears a field's name would be used unless it is switched off.
+        headers = {column_key(name) for name in self.text.columns}
+        return lines + [
+            Setting(key, "", f"the column {key} does not look like one", is_sure=False)
+            for key in ("account_id", "transaction_id", "balance")
+            if key in headers - {*self.names, column_key(self.names["client_id"])}
+        ]
+
+
+def guess_columns(db: Database, table: Table, usable: set[str]) -> Columns:
+    """`usable` has the keys of the headers that all the files share."""
+    guesser = _Guesser(db, table, [name for name in table.header if column_key(name) in usable])
+    return guesser.guess()
+
+
+def named(headers: list[str], role: str) -> list[tuple[int, str]]:
+    """The headers that could be this field, each with its rank; 0 is the surest."""
+    patterns = COLUMN_NAMES[role]
+    ranks = {
+        name: next((i for i, p in enumerate(patterns) if re.fullmatch(p, words_of(name))), None)
+        for name in headers
+    }
+    return sorted(((rank, n) for n, rank in ranks.items() if rank is not None), key=lambda x: x[0])
+
+
+def read_dates(db: Database, table: Table, view: str, column: int) -> Dates:
+    """Any one reading of the column, which is enough to tell that it holds dates."""
+    try:
+        return find_dates(db, table, view, column, zone="UTC")
+    except AmbiguousError as error:
+        return find_dates(db, table, view, column, zone="UTC", date_format=error.choices[0])
+
+
+class _Guesser:
+    def __init__(self, db: Database, table: Table, headers: list[str]) -> None:
+        self.db, self.table = db, table
+        self.free = [name for name in headers if name and table.header.count(name) == 1]
+        self.found = Columns()
+        self._read("sampled_cells")
+
+    def guess(self) -> Columns:
+        self._require("timestamp", self._is_date)
+        self._pick("time", lambda name: self._share(name, r"\d\d?:\d\d(:[\d.]+)?( ?[AP]M)?") > 0.9)
+        if not self._pick("amount", self._is_number):
+            if self._pick("debit", self._is_number):
+                self._pick("credit", self._is_number)
+            else:
+                self._pick("balance", self._is_number)
+                self._require("amount", self._is_number)
+        if not self._pick("client_id", self._is_filled):
+            if self._pick("client_id", self._is_filled, by="account_id"):
+                self.found.doubts["client_id"] = "no client column, so each account is a client"
+            else:
+                self._require("client_id", self._repeats)
+        self._sample_clients()
+        if "balance" not in self.found.names:
+            self._pick("balance", self._is_number)
+        self._pick("account_id", self._is_owned)
+        self._pick("transaction_id", self._is_unique)
+        self._pick("currency", lambda name: True)
+        names = self.found.names
+        self.found.money = pd.DataFrame(
+            {key: self._numbers(names[key]) for key in MONEY_FIELDS if key in names}
+        )
+        self.found.names = {key: names[key] for key in COLUMN_NAMES if key in names}
+        return self.found
+
+    def _pick(self, role: str, fits: Test, by: str | None = None) -> bool:
+        ranked = [(rank, name) for rank, name in named(self.free, by or role) if fits(name)]
+        if not ranked:
+            return False
+        (rank, name), *others = ranked
+        if others and (rank or others[0][0] == 0):
+            self.found.doubts[role] = f"or {', '.join(name for _, name in others)}"
+        elif rank and rank == len(COLUMN_NAMES[by or role]) - 1:
+            self.found.doubts[role] = "its name is only a hint"
+        self._take(role, name)
+        return True
+
+    def _require(self, role: str, fits: Test) -> None:
+        if self._pick(role, fits):
+            return
+        # A row number would pass for an amount or a client, so columns that repeat come first.
+        names = sorted(filter(fits, self.free), key=lambda name: not self._repeats(name))
+        if role == "amount":
+            names.sort(key=lambda name: -self._share(name, r"-.*|.*[.,]\d\d?") // 0.2)
+        if not names:
+            raise BanksomError(
+                f"{self.table.name} has no column that could be the {role}. Transactions need a "
+                "header row, a client or account, a date and an amount."
+            )
+        others = f"; or {', '.join(names[1:4])}" if names[1:] else ""
+        self.found.doubts[role] = f"chosen by its contents{others}"
+        self._take(role, names[0])
+
+    def _take(self, role: str, name: str) -> None:
+        self.found.names[role] = name
+        self.free.remove(name)
+
+    def _read(self, rows: str) -> None:
+        self.db.connection.execute(f"create or replace temp table studied as from {rows}")
+        names = [
+            name for name in self.table.header if name in {*self.free, *self.found.names.values()}
+        ]
+        cells = ", ".join(self.table.text(self._index(name)) for name in names)
+        frame = self.db.connection.execute(f"select {cells} from studied").df()
+        self.found.text = frame.set_axis(names, axis="columns").astype("str")
+
+    def _sample_clients(self) -> None:
+        client = self.table.text(self._index(self.found.names["client_id"]))
+        stride = 1 + self.table.rows // SAMPLED_ROWS
+        self._read(f"cells where hash({client}) % {stride} = 0 and {client} is not null")
+        if self.found.text.empty:
+            self._read(f"cells limit {SAMPLED_ROWS}")
+
+    def _index(self, name: str) -> int:
+        return self.table.header.index(name)
+
+    def _numbers(self, name: str) -> "pd.Series[float]":
+        column = self._index(name)
+        try:
+            mark = find_mark(self.db, self.table, "studied", [column], CURRENCY)
+        except AmbiguousError:
+            mark = "."
+        number = number_sql(self.table, column, mark, "double", CURRENCY)
+        return self.db.connection.execute(f"select {number} as n from studied").df()["n"]
+
+    def _share(self, name: str, pattern: str) -> float:
+        cells = self.found.text[name].dropna()
+        return float(cells.str.fullmatch(pattern).mean()) if len(cells) else 0
+
+    def _is_number(self, name: str) -> bool:
+        with_digits = self.found.text[name].str.contains(r"\d").sum()
+        return bool(self._numbers(name).notna().sum() > NEARLY_ALL * with_digits)
+
+    def _is_date(self, name: str) -> bool:
+        if self._share(name, r"(?:.*\d){3}.*") < NEARLY_ALL or not self._is_filled(name):
+            return False
+        column = self._index(name)
+        dates = read_dates(self.db, self.table, "studied", column)
+        moment = timestamp_sql(self.table, column, dates, None)
+        ((dated,),) = self.db.connection.execute(f"select count({moment}) from studied").fetchall()
+        return bool(dated > NEARLY_ALL * self.found.text[name].count())
+
+    def _is_filled(self, name: str) -> bool:
+        rows = self.found.text.notna().any(axis="columns").sum()
+        return bool(self.found.text[name].count() > NEARLY_ALL * rows)
+
+    def _repeats(self, name: str) -> bool:
+        return self._is_filled(name) and 1 < self.found.text[name].nunique() < len(self.found.text)
+
+    def _is_owned(self, name: str) -> bool:
+        """Unlike the other party's account, a client's own has few owners and many rows."""
+        text = self.found.text
+        pairs = len(text[[name, self.found.names["client_id"]]].drop_duplicates())
+        is_native = column_key(name) == "account_id"
+        is_few = pairs <= min(
+            2 * text[name].nunique(), 5 * text[self.found.names["client_id"]].nunique()
+        )
+        return is_native or (self._is_filled(name) and is_few)
+
+    def _is_unique(self, name: str) -> bool:
+        rows = self.found.text.dropna(subset=[name]).drop_duplicates()
+        return bool(rows[name].nunique() > NEARLY_ALL * len(rows))

@@ -1,0 +1,200 @@
+"""`banksom init`: from a bank's files to settings that run as written."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from banksom.database import Database, connect
+from banksom.errors import BanksomError
+from banksom.ledger import Ledger, ingest
+from banksom.ledger.soundness import check_ids
+from banksom.onboarding.columns import Columns, guess_columns, named
+from banksom.onboarding.draft import Block, Setting, render
+from banksom.onboarding.rules import MAX_CODES, code_columns, guess_rules, native_type_column
+from banksom.onboarding.signs import guess_signs
+from banksom.onboarding.thresholds import sample_partials, suggest_thresholds, whole_months
+from banksom.reading.files import find_files
+from banksom.reading.formats import open_table
+from banksom.reading.layout import column_key
+from banksom.reading.numbers import AmbiguousError
+from banksom.reading.table import Table
+from banksom.settings import Settings
+from banksom.settings.resources import Resources
+from banksom.settings.source import Spelling
+from banksom.workspace import Workspace
+
+# More shared ids than a few wrong rows would make.
+IDS_NOT_UNIQUE = 20
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    settings: Settings
+    ledger: Ledger | None
+    fault: str = ""
+    """Why the files could not be read with these settings."""
+
+
+def draft_settings(
+    listed: Sequence[Path], spelling: Spelling, folder: Path, workspace: Workspace
+) -> Draft:
+    """`folder` is where the settings will be saved."""
+    workspace.create()
+    with connect(Resources(), workspace.scratch) as db:
+        reader = _Reader(db, spelling, workspace.scratch)
+        files, others = reader.sort_files(find_files(listed))
+        with reader.open(max(files, key=lambda path: path.stat().st_size)) as table:
+            columns = guess_columns(db, table, set.intersection(*files.values()))
+        codes = reader.count_codes([*files], code_columns(columns))
+    signs = guess_signs(columns, codes)
+    source = Block("[source]", _file_settings(listed, [*files], others, folder))
+    source.settings += [
+        Setting(*item) for item in spelling.model_dump(exclude_defaults=True).items()
+    ]
+    source.settings += signs.source
+    mapped = Block("[source.columns]", columns.settings())
+    blocks = [source, mapped, Block("[source.direction]", signs.direction)]
+    if native := native_type_column(columns, codes):
+        mapped.settings.append(Setting("type", native, _counted(codes[native])))
+    else:
+        if signs.column and len(codes[signs.column]) <= 3 and len(codes) > 1:
+            del codes[signs.column]
+        blocks += guess_rules(columns, codes)
+    return _try_out(blocks, columns, folder, workspace)
+
+
+def _try_out(blocks: list[Block], columns: Columns, folder: Path, workspace: Workspace) -> Draft:
+    """Read the files with the draft, and add what that shows."""
+    source, mapped = blocks[:2]
+
+    def parsed() -> Settings:
+        return Settings.model_validate(tomllib.loads(render(blocks)), context={"folder": folder})
+
+    ledger = None
+    while ledger is None:
+        try:
+            ledger = ingest(parsed(), workspace)
+        except AmbiguousError as error:
+            note = f"the files do not say; it may be {' or '.join(map(repr, error.choices[1:]))}"
+            source.settings.append(Setting(error.setting, error.choices[0], note, is_sure=False))
+        except BanksomError as error:
+            return Draft(render(blocks), parsed(), None, str(error))
+    as_of = max(ledger.last_complete_month(), ledger.months[0])
+    with connect(Resources(), workspace.scratch) as db:
+        if any(f.value >= IDS_NOT_UNIQUE for f in check_ids(db, ledger, as_of, workspace.scratch)):
+            note = f"many different rows share a value of {columns.names.get('transaction_id')}"
+            mapped.settings = [line for line in mapped.settings if line.key != "transaction_id"]
+            mapped.settings.append(Setting("transaction_id", "", note, is_sure=False))
+            return _try_out(blocks, columns, folder, workspace)
+        source.settings += _found_in_files(parsed(), ledger)
+        if whole_months(ledger, as_of):
+            partials = sample_partials(parsed(), workspace, ledger, as_of)
+            blocks[3:3] = suggest_thresholds(db, ledger, partials, as_of)
+    return Draft(render(blocks), parsed(), ledger)
+
+
+def _found_in_files(settings: Settings, ledger: Ledger) -> list[Setting]:
+    lines = []
+    styles = [extract.style.dates for extract in ledger.extracts]
+    formats = {form for dates in styles for form in dates.formats}
+    if len(formats) == 1 and not settings.source.date_format:
+        lines.append(Setting("date_format", formats.pop()))
+    if any(dates.is_universal for dates in styles) and not settings.source.timezone:
+        note = "the times are in UTC; name the bank's own zone, such as Africa/Johannesburg"
+        lines.append(Setting("timezone", "UTC", note, is_sure=False))
+    currencies: Counter[str] = Counter()
+    for month in ledger.months:
+        currencies.update(dict.fromkeys(ledger.tally(month).currencies, ledger.count_rows(month)))
+    if len(currencies) > 1:
+        note = f"there are rows in {', '.join(currencies)}; this leaves out the other currencies"
+        usual = currencies.most_common(1)[0][0]
+        lines.append(Setting("currency", usual, note, is_sure=False, is_active=False))
+    return lines
+
+
+def _file_settings(
+    listed: Sequence[Path], files: list[Path], others: dict[Path, set[str]], folder: Path
+) -> list[Setting]:
+    """Folders and patterns are kept where they can be, so that next month's file is found."""
+
+    def spelled(path: Path) -> str:
+        path = path.absolute()
+        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+    clients = next((path for path, keys in others.items() if "quality_banking" in keys), None)
+    left_out = [path.name for path in others if path != clients]
+    if left_out:
+        note = f"left out, as their columns differ: {', '.join(left_out[:10])}"
+        parents = {path.parent for path in files}
+        is_tidy = not any(path.is_relative_to(own) for path in others for own in parents)
+        entries = sorted(parents) if is_tidy and all(path.is_dir() for path in listed) else files
+        lines = [Setting("files", [*map(spelled, entries)], note, is_sure=False)]
+    else:
+        lines = [Setting("files", [spelled(p) for p in listed if p.absolute() != clients])]
+    return lines + ([Setting("clients", spelled(clients))] if clients else [])
+
+
+def _counted(codes: Counter[str]) -> str:
+    return ", ".join(f"{code or 'empty'} {count:,}" for code, count in codes.most_common())
+
+
+@dataclass(frozen=True)
+class _Reader:
+    db: Database
+    spelling: Spelling
+    scratch: Path
+
+    def open(self, path: Path) -> AbstractContextManager[Table]:
+        return open_table(self.db, path, self.spelling, scratch=self.scratch)
+
+    def sort_files(self, paths: list[Path]) -> tuple[dict[Path, set[str]], dict[Path, set[str]]]:
+        """The files of transactions and the others, each with the keys of its headers."""
+        headers = {}
+        for path in paths:
+            with self.open(path) as table:
+                headers[path] = table.header
+
+        def fields(path: Path) -> set[str]:
+            roles = [("client_id", "account_id"), ("timestamp",), ("amount", "debit")]
+            ranked = ([pair for role in r for pair in named(headers[path], role)] for r in roles)
+            return {column_key(names[0][1]) for names in ranked if names}
+
+        keys = {path: set(map(column_key, header)) for path, header in headers.items()}
+        model = max(paths, key=lambda path: (len(fields(path)), path.stat().st_size))
+        needed = fields(model) if len(fields(model)) == 3 else keys[model]
+        files = {
+            path: own
+            for path, own in keys.items()
+            if needed <= own and len(own & keys[model]) > len(keys[model]) / 2
+        }
+        return files, {path: own for path, own in keys.items() if path not in files}
+
+    def count_codes(self, paths: list[Path], names: list[str]) -> dict[str, Counter[str]]:
+        """The rows of each code in all the files, under its commonest spelling."""
+        found: dict[str, Counter[str]] = {name: Counter() for name in names}
+        for path in paths if names else ():
+            with self.open(path) as table:
+                cells = ", ".join(table.text(table.require(name, "")) for name in names)
+                counts = self.db.connection.execute(f"""
+                    select number, coalesce(cell, ''), count(*) as cells
+                    from (select unnest(range({len(names)})) as number, unnest([{cells}]) as cell
+                        from cells)
+                    group by number, cell
+                    order by cells desc, cell limit {10 * MAX_CODES * len(names)}
+                """).fetchall()
+            for number, code, count in counts:
+                if code != names[number]:  # a repeated header
+                    found[names[number]][code] += count
+        return {name: _by_spelling(counts) for name, counts in found.items()}
+
+
+def _by_spelling(counts: Counter[str]) -> Counter[str]:
+    spellings: dict[str, str] = {}
+    merged: Counter[str] = Counter()
+    for code, count in counts.most_common():
+        merged[spellings.setdefault(code.lower(), code)] += count
+    return merged

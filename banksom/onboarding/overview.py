@@ -1,0 +1,225 @@
+"""`banksom check`: what a run would see, as text."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import pyarrow.parquet as pq
+
+from banksom.catalogue import FEATURES, available_features
+from banksom.database import Database, connect
+from banksom.eligibility import count_eligible, describe_rule
+from banksom.errors import BanksomError
+from banksom.features.windows import require_window
+from banksom.gates import judge
+from banksom.ledger import Ledger, load_client_table, mapping
+from banksom.ledger.delivery import missing_days
+from banksom.ledger.findings import limits
+from banksom.ledger.gate import count_rows, measure_ledger
+from banksom.ledger.storage import view_rows
+from banksom.months import Month
+from banksom.onboarding.thresholds import sample_partials
+from banksom.partials import Partials
+from banksom.reading.formats import open_table
+from banksom.settings import Settings
+from banksom.settings.features import Eligibility
+from banksom.workspace import Workspace
+
+CODES_SHOWN = 20
+INPUT_WORDS = {
+    "credits": "credits",
+    "type": "types",
+    "balance": "balances",
+    "quality_banking": "quality_banking in a client table",
+}
+
+
+def overview(
+    settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
+) -> Iterator[str]:
+    """Each section as soon as it is ready."""
+    yield _rows(settings, ledger, as_of)
+    if as_of >= ledger.months[0]:
+        partials = sample_partials(settings, workspace, ledger, as_of)
+        with connect(settings.resources, workspace.scratch) as db:
+            yield _months(db, ledger, partials, as_of)
+            yield _types(db, settings, ledger, as_of)
+            yield _unmatched(db, settings, workspace, ledger, as_of)
+            yield _absent_features(settings, workspace, ledger, as_of)
+            if partials.files(as_of.window(settings.eligibility.months), 0):
+                yield _eligibility(db, settings.eligibility, partials, as_of)
+    try:
+        require_window(settings, ledger, as_of)
+    except BanksomError as error:
+        yield f"A run would stop. {error}"
+
+
+def delivery_faults(
+    settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
+) -> list[str]:
+    table = measure_ledger(settings, ledger, as_of, workspace.scratch)
+    # Great Expectations takes seconds to load, and is only needed to word a fault.
+    if all(table[measure].max() <= most for measure, most in limits().items()):
+        return []
+    return [str(verdict) for verdict in judge("ledger", table) if not verdict.success]
+
+
+def _rows(settings: Settings, ledger: Ledger, as_of: Month) -> str:
+    rows = count_rows(ledger, as_of)
+    lines = [
+        f"As of {as_of}: {rows['read']:,} rows read from {len(ledger.extracts):,} file(s), "
+        f"{rows['used']:,} used.",
+        *(f"  {count:,} excluded: {reason}" for reason, count in rows["excluded"].items()),
+    ]
+    if not settings.source.timezone and any(e.style.dates.is_universal for e in ledger.extracts):
+        lines.append("The times are in UTC. If the bank's days are not, set source.timezone.")
+    return "\n".join(lines)
+
+
+def _months(db: Database, ledger: Ledger, partials: Partials, as_of: Month) -> str:
+    db.view("partials", partials.files(partials.folders, 0))
+    counts = db.frame("onboarding/months").set_index("month_index") * partials.buckets
+    rows = []
+    for month in ledger.months[0].through(as_of):
+        if month not in ledger.parts:
+            rows.append([month, 0, 0, "", "the whole month is missing"])
+            continue
+        clients, breaks = map(int, counts.loc[month.index].to_numpy())
+        runs = missing_days(ledger, month)
+        gaps = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+        if sum(map(len, runs)) <= 3:
+            gaps = [f"{month}-{day:02}" for run in runs for day in run]
+        has_balances = ledger.tally(month).balances
+        rows.append(
+            [
+                month,
+                ledger.count_rows(month),
+                clients,
+                breaks if has_balances else "",
+                ", ".join(gaps),
+            ]
+        )
+    lines = _table(["Month", "Rows", "Clients", "Balance breaks", "Missing days"], rows)
+    if counts["count_balance_breaks"].any():
+        lines += "\nA break is a balance that is not the one before it plus the row's amount."
+    if partials.buckets > 1:
+        lines += f"\nClients and breaks are scaled up from 1 in {partials.buckets} clients."
+    return lines
+
+
+def _types(db: Database, settings: Settings, ledger: Ledger, as_of: Month) -> str:
+    window = as_of.window(settings.longest_window)
+    view_rows(db, "stored", [file for month in window for file in ledger.files(month)])
+    rows = db.frame("onboarding/types").to_numpy().tolist()
+    title = f"Value by type, {max(window[0], ledger.months[0])} to {as_of}"
+    return f"{title}\n{_table(['Type', 'Rows', 'Money in', 'Money out'], rows)}"
+
+
+def _unmatched(
+    db: Database, settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
+) -> str:
+    source = settings.source
+    if not any("type" in extract.columns for extract in ledger.extracts) and not source.rules:
+        return "There is no type column and no rule, so every row is `other`."
+    known = mapping.column_names(source)
+    # Columns that rules search for words are free text, which may name people.
+    names = list(dict.fromkeys(name for rule in source.rules for name in rule.when))
+    names = names if source.rules else [known["type"]]
+    counts: Counter[tuple[str, ...]] = Counter()
+    for extract in ledger.extracts:
+        if all(t.typed == t.rows for index, t in extract.tallies.items() if index <= as_of.index):
+            continue
+        with open_table(
+            db, extract.path, source, expected=[*known.values()], scratch=workspace.scratch
+        ) as table:
+            mapping.define_mapped(
+                db, table, source, mapping.find_fields(table, source), extract.style
+            )
+            columns = [table.find(name) for name in names]
+            codes = ["''" if c is None else f"coalesce({table.text(c)}, '')" for c in columns]
+            found = db.connection.execute(f"""
+                select {"".join(f"{code}, " for code in codes)} count(*) as count_rows from mapped
+                where problem is null and type is null and booked_at < '{(as_of + 1).first_day}'
+                group by all order by count_rows desc limit {100 * CODES_SHOWN}
+            """).fetchall()
+        counts.update({tuple(codes): count for *codes, count in found})
+    if not counts:
+        return "Every row has a type."
+    title = f"{counts.total():,} rows match no rule or type, and count as `other`"
+    commonest = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:CODES_SHOWN]
+    rows = [[*(code or "(empty)" for code in codes), count] for codes, count in commonest]
+    more = f"\n  and {len(counts) - CODES_SHOWN:,} more" if len(counts) > CODES_SHOWN else ""
+    return f"{title}\n{_table([*names, 'Rows'], rows)}{more}"
+
+
+def _absent_features(settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month) -> str:
+    inputs = set(ledger.inputs(as_of))
+    clients = workspace.scratch / "checked-clients.parquet"
+    if load_client_table(settings, as_of, clients, workspace.scratch):
+        inputs.update({"quality_banking"} & {*pq.read_schema(clients).names})
+        clients.unlink()
+    absent = {name: [n for n in f.needs if n not in inputs] for name, f in FEATURES.items()}
+    lines = [f"{len(available_features(inputs))} of {len(FEATURES)} features can be made."]
+    for need, words in INPUT_WORDS.items():
+        if names := [name for name, lacking in absent.items() if lacking[:1] == [need]]:
+            text = f"Absent without {words}: {', '.join(names)}"
+            lines.append(textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="    "))
+    return "\n".join(lines)
+
+
+def _eligibility(db: Database, rule: Eligibility, partials: Partials, as_of: Month) -> str:
+    spans = dict.fromkeys(
+        [
+            (rule.months, rule.months_to_pass),
+            (rule.months, rule.months),
+            (rule.months, rule.months - rule.months // 6),
+            *((months, months) for months in (12, 6, 3) if months <= len(partials.folders)),
+        ]
+    )
+    inflows = sorted(
+        {rule.min_inflow, Eligibility().min_inflow, rule.min_inflow / 2, 0}, reverse=True
+    )
+    debits = sorted({rule.min_debits, 5, 4, 3, 2, 1, 0}, reverse=True)
+    lines = list(product(spans, inflows))
+    grid = [
+        Eligibility(months=months, min_months=needed, min_inflow=inflow, min_debits=count)
+        for (months, needed), inflow in lines
+        for count in debits
+    ]
+    own, *counts = count_eligible(db, partials, as_of, [rule, *grid])
+    rows = [
+        [months, needed, f"{inflow:,.10g}", *counts[i * len(debits) : (i + 1) * len(debits)]]
+        for i, ((months, needed), inflow) in enumerate(lines)
+    ]
+    about = "About " if partials.buckets > 1 else ""
+    verdict = "" if own else " A run would stop: choose from the table."
+    header = ["months", "min_months", "min_inflow", f"min_debits = {debits[0]}", *debits[1:]]
+    return (
+        f"{about}{own:,} clients are eligible with {describe_rule(rule)}.{verdict}\n"
+        f"Under other thresholds:\n{_table([*map(str, header)], rows)}"
+    )
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """Numbers to the right and text to the left, which cannot steer the terminal."""
+
+    def spelled(cell: object) -> str:
+        text = f"{cell:,.0f}" if isinstance(cell, int | float) else str(cell)
+        return "".join(char if char.isprintable() else "?" for char in text[:60])
+
+    cells = [[*map(spelled, row)] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    is_number = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(header))]
+    return "\n".join(
+        "  ".join(
+            [
+                "",
+                *(
+                    cell.rjust(w) if right else cell.ljust(w)
+                    for cell, w, right in zip(row, widths, is_number, strict=True)
+                ),
+            ]
+        ).rstrip()
+        for row in cells
+    )

@@ -1,0 +1,16 @@
+-- What four in five active clients reach in a typical month, and the middle client's credits.
+with months as (
+    select
+        quantile_disc(value_credit, 0.2) as inflow,
+        quantile_disc(count_debit, 0.2) as debits,
+        median(value_credit) as middle_inflow
+    from partials
+    where count_rows > 0
+    group by month_index
+)
+
+select
+    median(inflow)::double as inflow,
+    median(debits)::double as debits,
+    median(middle_inflow)::double as middle_inflow
+from months
