@@ -62,7 +62,7 @@ def _month_index(db: Database, table: Table, column: int, source: Source) -> str
         dates = find_dates(
             db, table, "kept", column, zone=source.timezone, date_format=source.date_format
         )
-        moment = timestamp_sql(table, column, dates, source.timezone)
+        moment = f"coalesce({moment}, {timestamp_sql(table, column, dates, source.timezone)})"
     _refuse(db, table, column, f"{moment} is null", "is not a month such as 2025-03")
     return f"year({moment}) * 12 + month({moment}) - 1"
 

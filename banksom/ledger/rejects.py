@@ -52,7 +52,7 @@ def footer(table: Table, fields: Fields) -> list[layout.Record]:
         cells = dict(enumerate(cell.strip() for cell in record))
         client, day = cells.get(fields["client_id"], ""), cells.get(fields["timestamp"], "")
         is_short = len(record) < len(table.header)
-        if layout.is_total(record):
+        if layout.is_total(record, len(table.header)):
             is_footer = is_short or not client or not any(map(str.isdigit, day))
         elif is_short:
             is_footer = not table.cut_off_at and len(cells) == 1 and " " in record[0].strip()

@@ -125,7 +125,7 @@ def _fit(head: str, delimiter: str, expected: Sequence[str]) -> tuple[int, int, 
 
 def _is_unfinished(last: list[Record], tail: str, width: int) -> bool:
     """Whether a last line that has no line ending stops before its end."""
-    if not last or not layout.filled(last[-1]) or layout.is_total(last[-1]):
+    if not last or not layout.filled(last[-1]) or layout.is_total(last[-1], width):
         return False
     line = tail.rpartition("\n")[2]
     if len(last[-1]) < width or (line.count('"') % 2 and line.count('"') > 1):

@@ -50,5 +50,8 @@ def is_wordy(record: Record) -> bool:
     return not any(map(_NUMBER_OR_DATE.fullmatch, filled(record)))
 
 
-def is_total(record: Record) -> bool:
-    return bool((cells := filled(record)) and _TOTAL.match(cells[0]))
+def is_total(record: Record, width: int) -> bool:
+    """A row with all `width` cells filled must say no more: Total Energies is a firm."""
+    cells = filled(record)
+    match = _TOTAL.match(cells[0]) if cells else None
+    return bool(match and (len(cells) < width or not cells[0][match.end() :].strip(":. ")))

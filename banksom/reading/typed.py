@@ -79,7 +79,7 @@ def count_footer(table: Table) -> int:
     """The rows at the end that are totals or notes, with the blank ones among them."""
     count = footer = 0
     for record in reversed(table.tail):
-        if layout.is_total(record):
+        if layout.is_total(record, len(layout.filled(table.header))):
             count = footer = count + 1
         elif layout.filled(record):
             break

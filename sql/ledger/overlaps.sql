@@ -47,4 +47,9 @@ inner join marked
     on
         stretches.source_number = marked.source_number
         and marked.booked_at between stretches.first_at and stretches.last_at
-group by all
+group by
+    stretches.source_number,
+    stretches.month_index,
+    stretches.other_number,
+    stretches.count_shared,
+    stretches.first_at
