@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,8 @@ from pathlib import Path
 
 from banksom import __version__
 from banksom.months import Month
+from banksom.operations.freshness import published_manifest, was_refitted_on_request
+from banksom.operations.sources import file_sha256
 from banksom.run import Run
 from banksom.settings import Settings
 from banksom.workspace import FORMAT_VERSION, Workspace
@@ -28,6 +29,8 @@ LIBRARIES = (
     "scikit-learn",
     "scipy",
 )
+UNPUBLISHED = ("work", "notes")
+RUN_FOLDERS = "[0-9]*T[0-9]*Z-*"
 
 
 @contextmanager
@@ -36,7 +39,9 @@ def new_run(
 ) -> Iterator[Run]:
     """A run in the scratch folder, which disappears unless it is published."""
     started = datetime.now(UTC)
-    run_id = f"{started:%Y%m%dT%H%M%S}Z-{secrets.token_hex(3)}"
+    run_id = f"{started:%Y%m%dT%H%M%S}Z-{started:%f}"
+    # Rebuilding a month must not bring back the model that someone chose to replace in it.
+    refit = refit or was_refitted_on_request(workspace, month)
     run = Run(settings, workspace, month, workspace.scratch / run_id, refit)
     try:
         run.work.mkdir(parents=True)
@@ -54,10 +59,19 @@ def new_run(
 
 def publish(run: Run) -> Path:
     """Point results/YYYY-MM at the run. One rename does it, so readers never see half a run."""
-    manifest = json.dumps(run.notes(), indent=2, ensure_ascii=False)
-    (run.folder / "manifest.json").write_text(manifest + "\n", encoding="utf-8")
-    shutil.rmtree(run.work)
-    shutil.rmtree(run.folder / "notes")
+    manifest = run.notes()
+    manifest["files"] = {
+        path.relative_to(run.folder).as_posix(): {
+            "bytes": path.stat().st_size,
+            "sha256": file_sha256(path),
+        }
+        for path in sorted(run.folder.rglob("*"))
+        if path.is_file() and path.relative_to(run.folder).parts[0] not in UNPUBLISHED
+    }
+    text = json.dumps(manifest, indent=2, ensure_ascii=False)
+    (run.folder / "manifest.json").write_text(text + "\n", encoding="utf-8")
+    for name in UNPUBLISHED:
+        shutil.rmtree(run.folder / name)
     _flush(*run.folder.rglob("*"), run.folder)
 
     kept = run.workspace.runs / str(run.month) / run.folder.name
@@ -66,9 +80,36 @@ def publish(run: Run) -> Path:
     link.symlink_to(os.path.relpath(kept, run.workspace.results), target_is_directory=True)
     run.folder.rename(kept)
     _flush(kept.parent, run.workspace.runs)
-    published = link.replace(run.workspace.published(run.month))
+    published = run.workspace.published(run.month)
+    if published.is_dir() and not published.is_symlink():  # restored by a tool that follows links
+        published.rename(kept.with_name(f"{kept.name}-restored"))
+    link.replace(published)
     _flush(run.workspace.results)
     return published
+
+
+def prune(workspace: Workspace, keep: int | None) -> list[Path]:
+    """Remove all but each month's `keep` newest superseded runs, and return the removed."""
+    if keep is None:
+        return []
+    needed = _needed_runs(workspace)
+    removed = []
+    for month in workspace.published_months():
+        runs = sorted((workspace.runs / str(month)).glob(RUN_FOLDERS), reverse=True)
+        removed += [run for run in runs if run.name not in needed][keep:]
+    for run in removed:
+        shutil.rmtree(run.rename(workspace.scratch / run.name))  # a kill leaves no half run
+    return removed
+
+
+def _needed_runs(workspace: Workspace) -> set[str]:
+    """The published ones, and those that they took their model and numbers from."""
+    needed = set()
+    for month in workspace.published_months():
+        manifest = published_manifest(workspace, month) or {}
+        previous = manifest.get("fingerprints", {}).get("previous") or {}
+        needed |= {workspace.published(month).resolve().name, previous.get("run_id", "")}
+    return needed
 
 
 def _flush(*paths: Path) -> None:

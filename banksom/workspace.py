@@ -1,17 +1,37 @@
 """The folder that holds the caches, the runs and the published results."""
 
+import getpass
 import json
+import logging
+import os
+import shutil
+import socket
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from banksom.errors import BanksomError
 from banksom.months import Month
 
 FORMAT_VERSION = 1
+MARKER = "workspace.json"
+FOLDERS = ("cache", "scratch", "runs", "results", "state", "prefect")
+FILES = (MARKER, "rejects.csv")
+DEMO_BANK = "demo-bank"
+
+# `banksom status` may hold the lock for a moment, which should not turn a run away.
+PATIENCE_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+class WorkspaceBusyError(BanksomError):
+    """Another process holds the lock."""
 
 
 @dataclass(frozen=True)
@@ -36,24 +56,137 @@ class Workspace:
     def results(self) -> Path:
         return self.root / "results"
 
+    @property
+    def state(self) -> Path:
+        """The lock, the failures and what was last seen of the source files."""
+        return self.root / "state"
+
+    @property
+    def prefect(self) -> Path:
+        return self.root / "prefect"
+
     def published(self, month: Month) -> Path:
         return self.results / str(month)
 
     def published_months(self) -> list[Month]:
-        return sorted(Month.parse(path.name) for path in self.results.glob("[0-9]*-[0-9][0-9]"))
+        names = (path.name for path in self.results.glob("[0-9][0-9][0-9][0-9]-[01][0-9]"))
+        return sorted(map(Month.parse, names))
+
+    def exists(self) -> bool:
+        """Changes nothing. Raises if the folder is one that we must not write in."""
+        marker = self.root / MARKER
+        if not marker.exists() or not marker.stat().st_size:
+            return False
+        try:
+            is_newer = json.loads(marker.read_bytes())["format"] > FORMAT_VERSION
+        except (ValueError, LookupError, TypeError):
+            raise BanksomError(
+                f"{marker} is not banksom's, or is damaged. Choose another --workspace, or "
+                "restore the file from a backup."
+            ) from None
+        if is_newer:
+            raise BanksomError(f"{self.root} was written by a newer banksom. Upgrade to open it.")
+        return True
 
     def create(self) -> None:
-        marker = self.root / "workspace.json"
-        if marker.exists() and json.loads(marker.read_text())["format"] > FORMAT_VERSION:
-            raise BanksomError(f"{self.root} was written by a newer banksom. Upgrade to open it.")
+        """Make what is missing, and close the workspace to other users."""
+        try:
+            if not self.exists():
+                self._claim()
+            for name in FOLDERS:
+                (self.root / name).mkdir(mode=0o700, exist_ok=True)
+                _make_private(self.root / name)
+            # A folder that also holds the user's own files keeps the access that they gave it.
+            if {path.name for path in self.root.iterdir()} <= {*FOLDERS, *FILES, DEMO_BANK}:
+                with suppress(PermissionError):  # a mounted volume may belong to root
+                    _make_private(self.root)
+        except OSError as error:
+            raise BanksomError(
+                f"Cannot use {self.root} as the workspace: {error.strerror}. "
+                "Give --workspace a folder of your own, on a disk with room."
+            ) from None
+
+    def _claim(self) -> None:
+        for path in (self.root / name for name in (*FOLDERS, *FILES) if name != MARKER):
+            is_taken = any(path.iterdir()) if path.is_dir() else path.exists()
+            if is_taken and not self.exists():  # another run may have claimed it this moment
+                raise BanksomError(
+                    f"{self.root} is not a banksom workspace, and {path.name} in it would be "
+                    "overwritten. Nothing was changed. Give --workspace a new or empty folder."
+                )
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for folder in (self.cache, self.scratch, self.runs, self.results):
-            folder.mkdir(mode=0o700, exist_ok=True)
-        if not marker.exists():
-            marker.write_text(json.dumps({"format": FORMAT_VERSION}))
+        with (self.root / MARKER).open("w", encoding="utf-8") as marker:
+            marker.write(json.dumps({"format": FORMAT_VERSION}))
+            marker.flush()
+            os.fsync(marker.fileno())
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, wait: bool = True) -> Iterator[None]:
+        """The system frees the lock when its holder dies. The holder may take it again."""
         self.create()
-        with FileLock(self.root / "lock"):
+        lock = self._lock()
+        if lock.is_locked:
             yield
+            return
+        try:
+            lock.acquire(timeout=PATIENCE_SECONDS)
+        except Timeout:
+            busy = f"{self.root} is in use by {self.holder() or 'another run'}."
+            if not wait:
+                raise WorkspaceBusyError(f"{busy} Try again later, or add --wait.") from None
+            log.warning("%s Waiting for it.", busy)
+            lock.acquire()
+        umask = os.umask(0o077)
+        try:
+            self._remove_leftovers()
+            self.write_state("holder", _this_process())
+            yield
+        finally:
+            os.umask(umask)
+            lock.release()
+
+    def holder(self) -> str | None:
+        """Who has the lock now, if anyone."""
+        try:
+            with self._lock().acquire(timeout=0):
+                return None
+        except Timeout:
+            return self.read_state("holder") or "another run"
+        except OSError:  # a read-only copy
+            return None
+
+    def read_state(self, name: str) -> str | None:
+        path = self.state / name
+        return path.read_text(encoding="utf-8") if path.exists() else None
+
+    def write_state(self, name: str, text: str) -> None:
+        """In one step, so that neither a reader nor a kill finds half of it. Needs the lock."""
+        draft, target = self.scratch / "state.draft", self.state / name
+        draft.write_text(text, encoding="utf-8")
+        target.parent.mkdir(exist_ok=True)
+        draft.replace(target)
+
+    def _lock(self) -> BaseFileLock:
+        return FileLock(self.state.resolve() / "lock", is_singleton=True)
+
+    def _remove_leftovers(self) -> None:
+        for path in self.scratch.iterdir():
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def _make_private(folder: Path) -> None:
+    mode = stat.S_IMODE(folder.stat().st_mode)
+    if mode & 0o077:
+        folder.chmod(mode & ~0o077)
+
+
+def _this_process() -> str:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        user = str(os.getuid())
+    since = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+    return f"process {os.getpid()} of {user} on {socket.gethostname()}, since {since}"

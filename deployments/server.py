@@ -82,7 +82,7 @@ class Server:
 
 @contextmanager
 def connected(home: Path, port: int | None = None) -> Iterator[Server | None]:
-    """Point Prefect, which must not be imported yet, at a server that may still be starting.
+    """Point the environment at a server that may still be starting.
 
     That is the one in PREFECT_API_URL (None is yielded), or else a lasting one on `port`, or else
     the one that `banksom serve` runs in `home`, or else a temporary one.

@@ -54,7 +54,7 @@ def main(kind: str, descriptor: str) -> None:
 
 
 def _follow_parent(has_database: threading.Event, should_stop: threading.Event) -> None:
-    sys.stdin.buffer.raw.read()  # type: ignore[attr-defined]
+    os.read(sys.stdin.fileno(), 1)
     should_stop.set()
     # Before it opens the database the server has nothing to lose, and it must never linger.
     if has_database.is_set():

@@ -3,14 +3,18 @@
 from pathlib import Path
 
 from prefect import flow
+from prefect.runtime import flow_run
 
 from banksom.features.windows import require_window
 from banksom.ledger import Ledger
 from banksom.months import Month
+from banksom.operations.failures import month_attempt
+from banksom.operations.freshness import is_up_to_date, note_fingerprints, settled_month
 from banksom.partials import plan_partials
 from banksom.publishing import new_run
 from banksom.run import Run
 from banksom.settings import Settings
+from banksom.tasks.artifacts import showing_failed_gate
 from banksom.tasks.fan_out import fan_out
 from banksom.tasks.features import (
     build_features,
@@ -19,25 +23,50 @@ from banksom.tasks.features import (
     summarise_bucket,
 )
 from banksom.tasks.fitting import fit_segments, plan_fits
-from banksom.tasks.ingest import gate_ledger, ingest_extracts
+from banksom.tasks.ingest import gate_ledger
 from banksom.tasks.labelling import assign_segments, compare_fits, label_with_fit
+from banksom.tasks.outcome import already_published, report_results, supervised
 from banksom.tasks.publishing import publish_results
+from banksom.tasks.records import name_run
+from banksom.tasks.sources import read_sources
 from banksom.workspace import Workspace
 
 
-@flow(name="banksom-run", validate_parameters=False, persist_result=False)
+@flow(
+    name="banksom-run",
+    flow_run_name=lambda: str(flow_run.parameters["as_of"] or "last complete month"),
+    validate_parameters=False,
+    persist_result=False,
+)
 def segment_clients(
-    settings: Settings, workspace: Workspace, as_of: Month | None = None, refit: bool = False
+    settings: Settings,
+    workspace: Workspace,
+    as_of: Month | None = None,
+    refit: bool = False,
+    force: bool = False,
 ) -> Path:
-    """Segment the clients as of one month, and return the folder of its results."""
-    with workspace.locked():
-        ledger = ingest_extracts(settings, workspace)
-        with new_run(settings, workspace, as_of or ledger.last_complete_month(), refit) as run:
-            return segment_month(run, ledger)
+    """Segment the clients as of one month, unless it is up to date. Returns its results' folder."""
+    may_skip = not (refit or force)
+    with supervised(settings, workspace), workspace.locked():
+        if may_skip and (month := settled_month(settings, workspace, as_of)):
+            name_run(str(month))
+            return already_published(workspace, month)
+
+        ledger, sources = read_sources(settings, workspace)
+        month = as_of or ledger.last_complete_month()
+        name_run(str(month))
+        with new_run(settings, workspace, month, refit) as run:
+            with month_attempt(run, sources), showing_failed_gate(run):
+                gate_ledger(run, ledger)
+                if may_skip and is_up_to_date(settings, workspace, sources, month):
+                    return already_published(workspace, month)
+                note_fingerprints(run, sources)
+                results = segment_month(run, ledger)
+            report_results(run, results)
+        return results
 
 
 def segment_month(run: Run, ledger: Ledger) -> Path:
-    gate_ledger(run, ledger)
     require_window(run.settings, ledger, run.month)
 
     partials = plan_partials(run.settings, run.workspace, ledger, run.month)

@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
-from banksom.publishing import publish
+from banksom.publishing import prune, publish
 from banksom.run import Run
+from banksom.tasks.records import announce
+from banksom.tasks.stage import plain_task, working
 
 
-@task(task_run_name="{run.month} publish", cache_policy=NO_CACHE, persist_result=False)
+@plain_task("{run.month} publish")
 def publish_results(run: Run) -> Path:
-    return publish(run)
+    with working(run.workspace, f"{run.month} publishing"):
+        results = publish(run)
+        if removed := prune(run.workspace, run.settings.retention.superseded_runs):
+            announce(f"Superseded runs removed: {len(removed)}.")
+    return results

@@ -3,14 +3,17 @@
 import functools
 import logging
 import time
-from collections.abc import Callable
-from typing import Concatenate, ParamSpec, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from prefect import Task, task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import task_run
 
+from banksom.operations.failures import explained
 from banksom.run import Run
+from banksom.workspace import Workspace
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -18,29 +21,42 @@ R = TypeVar("R")
 progress = logging.getLogger("banksom.progress")
 
 
+def plain_task(title: str, **options: Any) -> Callable[[Callable[..., R]], Task[..., R]]:
+    """Reuse is decided by our own fingerprints, so Prefect neither hashes nor stores anything."""
+
+    def decorate(function: Callable[..., R]) -> Task[..., R]:
+        return Task(
+            function, task_run_name=title, cache_policy=NO_CACHE, persist_result=False, **options
+        )
+
+    return decorate
+
+
+@contextmanager
+def working(workspace: Workspace, phase: str) -> Iterator[None]:
+    """Inside a task: tell the terminal, and keep libraries' messages out of Prefect's records."""
+    progress.info("%s", task_run.name or phase, extra={"phase": phase})
+    with explained(workspace):
+        yield
+
+
 def stage(title: str) -> Callable[[Callable[Concatenate[Run, P], R]], Task[..., R]]:
     """Make a timed task of a function whose first argument is `run`.
 
-    `title` may name other arguments, as in "fit {fit.name}". Reuse is decided by our own
-    fingerprints, so Prefect neither hashes the arguments nor stores the result.
+    `title` may name other arguments, as in "fit {fit.name}". The terminal groups the tasks of one
+    module under its name.
     """
 
     def decorate(function: Callable[Concatenate[Run, P], R]) -> Task[..., R]:
         @functools.wraps(function)
         def timed(run: Run, *args: P.args, **kwargs: P.kwargs) -> R:
             started = time.perf_counter()
-            result = function(run, *args, **kwargs)
-            name = str(task_run.name or function.__name__).removeprefix(f"{run.month} ")
-            seconds = time.perf_counter() - started
-            run.note(f"timings/{name}", round(seconds, 3))
-            progress.info("%s %s (%.1f s)", run.month, name, seconds)
+            with working(run.workspace, f"{run.month} {function.__module__.rpartition('.')[2]}"):
+                result = function(run, *args, **kwargs)
+                name = str(task_run.name or function.__name__).removeprefix(f"{run.month} ")
+                run.note(f"timings/{name}", round(time.perf_counter() - started, 3))
             return result
 
-        return task(
-            timed,
-            task_run_name="{run.month} " + title,
-            cache_policy=NO_CACHE,
-            persist_result=False,
-        )
+        return plain_task("{run.month} " + title)(timed)
 
     return decorate

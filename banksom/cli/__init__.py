@@ -6,8 +6,10 @@ import typer
 
 from banksom.cli.check import check
 from banksom.cli.init import init
-from banksom.cli.run import demo, run
+from banksom.cli.run import backfill, demo, run
+from banksom.cli.serve import serve
 from banksom.cli.simulate import simulate
+from banksom.cli.status import status
 from banksom.errors import BanksomError
 
 app = typer.Typer(
@@ -23,6 +25,9 @@ app.command()(demo)
 app.command()(run)
 app.command()(init)
 app.command()(check)
+app.command()(backfill)
+app.command()(serve)
+app.command()(status)
 app.command()(simulate)
 
 
@@ -31,3 +36,7 @@ def main() -> None:
         app(prog_name="banksom")
     except BanksomError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        if not error.filename:
+            raise
+        sys.exit(f"Error: Cannot use {error.filename}: {error.strerror}.")

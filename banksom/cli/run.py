@@ -1,20 +1,27 @@
-"""`banksom run` and `banksom demo`."""
+"""`banksom run`, `banksom backfill` and `banksom demo`."""
 
-import json
-import logging
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from banksom.cli.options import DEFAULT_WORKSPACE, Config, Files, WorkspaceFolder
+from banksom.errors import BanksomError
 from banksom.months import Month
 
 if TYPE_CHECKING:
+    from banksom.cli.terminal import Terminal
+    from banksom.operations.origin import Origin
     from banksom.settings import Settings
+    from banksom.workspace import Workspace
 
 DEMO_MONTHS = 12
+GRACE_SECONDS = 8
+
+Force = Annotated[bool, typer.Option("--force", help="Run even what is up to date")]
+Wait = Annotated[bool, typer.Option("--wait", help="Wait if another run holds the workspace")]
 
 
 def run(
@@ -25,12 +32,59 @@ def run(
     refit: Annotated[bool, typer.Option("--refit", help="Replace the standing model")] = False,
     config: Config = None,
     workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
+    force: Force = False,
+    wait: Wait = False,
 ) -> None:
     """Segment the clients as of one month."""
-    from banksom.settings import load_settings
+    from banksom.cli.session import prefect_running
+    from banksom.operations.freshness import settled_month
 
-    month = Month.parse(as_of) if as_of else None
-    _segment(load_settings(config, files or ()), workspace, month, refit)
+    month = None if as_of is None else Month.parse(as_of)
+    origin, settings, place = _checked(config, files, workspace)
+    with _holding(place, wait) as terminal:
+        origin.save(place)
+        if not (refit or force) and (settled := settled_month(settings, place, month)):
+            print(f"{settled} is up to date, so nothing was run.")
+            _show_summary(place.published(settled))
+            _show_place(place.published(settled))
+            return
+        terminal.begin("starting Prefect")
+        with prefect_running(place):
+            from banksom.flows.segmentation import segment_clients
+
+            results = segment_clients(settings, place, month, refit, force)
+        _warn_of_stale_months(settings, place)
+    _show_place(results)
+
+
+def backfill(
+    first: Annotated[str, typer.Option("--from", metavar="YYYY-MM", help="The first month")],
+    last: Annotated[str, typer.Option("--to", metavar="YYYY-MM", help="The last month")],
+    files: Files = None,
+    config: Config = None,
+    workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
+    force: Force = False,
+    wait: Wait = False,
+) -> None:
+    """Segment a range of months in order, but for those that are up to date."""
+    from banksom.cli.session import prefect_running
+    from banksom.operations.due import month_range
+    from banksom.operations.freshness import settled_month
+
+    months = month_range(first, last)
+    origin, settings, place = _checked(config, files, workspace)
+    with _holding(place, wait) as terminal:
+        origin.save(place)
+        if not force and all(settled_month(settings, place, month) for month in months):
+            print(f"{months[0]} to {months[-1]} are up to date, so nothing was run.")
+        else:
+            terminal.begin("starting Prefect")
+            with prefect_running(place):
+                from banksom.flows.monthly import run_backfill
+
+                ends = str(months[0]), str(months[-1])
+                run_backfill(*ends, origin.config, str(place.root), force, [*origin.files] or None)
+    print(f"Results: {place.results}")
 
 
 def demo(
@@ -38,41 +92,89 @@ def demo(
     workspace: WorkspaceFolder = Path("demo-workspace"),
 ) -> None:
     """Simulate a bank, segment its clients and show where the results are."""
-    from banksom.settings import load_settings
-    from banksom.simulation import simulate
-    from banksom.workspace import Workspace
-
-    Workspace(workspace.absolute()).create()
-    bank = workspace / "demo-bank"
-    print(f"Simulating {clients:,} clients for {DEMO_MONTHS} months in {bank}")
-    simulate(bank, clients, DEMO_MONTHS)
-    _segment(load_settings(bank / "banksom.toml"), workspace, None, refit=False)
-
-
-def _segment(settings: "Settings", workspace: Path, month: Month | None, refit: bool) -> None:
-    # Failures reach the terminal once, as a message; Prefect keeps its own log for the UI.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    from banksom.deployments.server import connected
-    from banksom.workspace import Workspace
+    from banksom.cli.session import prefect_running
+    from banksom.operations.origin import Origin
+    from banksom.workspace import DEMO_BANK, Workspace
 
     place = Workspace(workspace.absolute())
-    place.create()
-    with connected(place.root / "prefect") as server:
-        from banksom.flows.segmentation import segment_clients
-        from banksom.modelling.summary import summary_lines
-        from banksom.tasks.records import flush_records
+    bank = place.root / DEMO_BANK
+    origin = Origin.of(bank / "banksom.toml")
 
-        progress = logging.getLogger("banksom.progress")
-        progress.addHandler(logging.StreamHandler())
-        progress.setLevel(logging.INFO)
-        if server:
-            server.wait_until_ready()
-        try:
-            results = segment_clients(settings, place, month, refit)
-        finally:
-            flush_records()
-    manifest = json.loads((results / "manifest.json").read_bytes())
-    seen, eligible = manifest["funnel"][0]["clients"], manifest["funnel"][-1]["clients"]
-    print(f"\nAs of {manifest['month']}: {eligible:,} of {seen:,} clients segmented,", end=" ")
-    print(f"{seen - eligible:,} not eligible.")
-    print(*summary_lines(manifest), f"Results: {results}", sep="\n")
+    def simulate_bank() -> None:
+        from banksom.simulation import simulate
+
+        terminal.begin(f"simulating {clients:,} clients for {DEMO_MONTHS} months")
+        simulate(bank, clients, DEMO_MONTHS)
+        terminal.begin("starting Prefect")
+
+    _require_no_real_bank(place)
+    with _holding(place, wait=False) as terminal:
+        origin.save(place)
+        with prefect_running(place, meanwhile=simulate_bank):
+            from banksom.flows.segmentation import segment_clients
+
+            results = segment_clients(origin.settings(), place)
+    print(f"The simulated bank and its settings: {bank}")
+    _show_place(results)
+
+
+def _checked(
+    config: Path | None, files: list[Path] | None, workspace: Path
+) -> tuple["Origin", "Settings", "Workspace"]:
+    """What can be wrong before anything is written or started."""
+    from banksom.operations.origin import Origin
+    from banksom.operations.sources import take_stamps
+    from banksom.workspace import Workspace
+
+    origin, place = Origin.of(config, files), Workspace(workspace.absolute())
+    settings = origin.settings()
+    take_stamps(settings, place)
+    return origin, settings, place
+
+
+@contextmanager
+def _holding(workspace: "Workspace", wait: bool) -> Iterator["Terminal"]:
+    from banksom.cli.session import stop_on_signals
+    from banksom.cli.terminal import showing_progress
+    from banksom.operations.failures import explained, require_room
+
+    stop_on_signals(GRACE_SECONDS)
+    with showing_progress() as terminal, explained(workspace), workspace.locked(wait):
+        require_room(workspace)
+        yield terminal
+
+
+def _require_no_real_bank(workspace: "Workspace") -> None:
+    from banksom.operations.origin import last_origin
+    from banksom.workspace import DEMO_BANK
+
+    last = last_origin(workspace) if workspace.exists() else None
+    is_demo = last and last.config and Path(last.config).parent.name == DEMO_BANK
+    if workspace.published_months() and not is_demo:
+        raise BanksomError(
+            f"{workspace.root} holds published results, which the demo's would be mixed with. "
+            "Give --workspace a new folder."
+        )
+
+
+def _warn_of_stale_months(settings: "Settings", workspace: "Workspace") -> None:
+    import logging
+
+    from banksom.operations.freshness import stale_warning
+
+    if warning := stale_warning(settings, workspace):
+        logging.getLogger(__name__).warning("%s", warning)
+
+
+def _show_summary(results: Path) -> None:
+    import json
+
+    from banksom.operations.summary import closing_lines
+
+    print(*closing_lines(json.loads((results / "manifest.json").read_bytes())), sep="\n")
+
+
+def _show_place(results: Path) -> None:
+    print(f"Results: {results}")
+    if (results / "report.html").exists():
+        print(f"Report:  {results / 'report.html'}")

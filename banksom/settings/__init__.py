@@ -11,6 +11,7 @@ from banksom.errors import BanksomError
 from banksom.settings.base import Section
 from banksom.settings.features import Eligibility, Features
 from banksom.settings.model import Model, Sampling
+from banksom.settings.operations import Notifications, Retention, Schedule
 from banksom.settings.report import Report
 from banksom.settings.resources import Resources
 from banksom.settings.source import Source
@@ -26,6 +27,9 @@ class Settings(Section):
     model: Model = Model()
     report: Report = Report()
     resources: Resources = Field(default_factory=Resources)
+    schedule: Schedule = Schedule()
+    notifications: Notifications = Notifications()
+    retention: Retention = Retention()
 
     @model_validator(mode="after")
     def _model_has_its_horizons(self) -> Self:

@@ -1,0 +1,99 @@
+"""What the commands that run flows share: Prefect's start and end, and the signals."""
+
+import gc
+import importlib
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from banksom.deployments.server import Server, connected
+from banksom.errors import BanksomError
+from banksom.workspace import Workspace
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextmanager
+def prefect_running(
+    workspace: Workspace, port: int | None = None, meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[Server | None]:
+    """The server starts on one core while `meanwhile` and the imports run on another."""
+    # A failure reaches the terminal once, as a message. The UI has Prefect's whole log.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    with connected(workspace.prefect, port) as server:
+        meanwhile()
+        _import("banksom.flows.monthly", *([] if port is not None else ["great_expectations"]))
+        from prefect.context import refresh_global_settings_context
+
+        from banksom.tasks.records import flush_records
+
+        refresh_global_settings_context()  # in case Prefect was imported before we chose a server
+        if server:
+            server.wait_until_ready()
+        with _server_errors_explained(server):
+            _require_access()
+            try:
+                yield server
+            finally:
+                flush_records()
+
+
+def stop_on_signals(grace_seconds: float) -> None:
+    """A signal unwinds the command, but a query or a fit in progress cannot hold that up for long.
+
+    Ending abruptly is safe: the server follows us, and the next run clears what is left.
+    """
+
+    def watch() -> None:
+        while (number := received.recv(1)[0]) not in STOP_SIGNALS:
+            pass
+        time.sleep(grace_seconds)
+        os._exit(128 + number)
+
+    received, sent = socket.socketpair()
+    sent.setblocking(False)
+    signal.set_wakeup_fd(sent.detach())
+    threading.Thread(target=watch, daemon=True).start()
+    for number in STOP_SIGNALS[1:]:
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup has it ignored
+            signal.signal(number, signal.default_int_handler)
+
+
+def _import(*modules: str) -> None:
+    """They make millions of objects that live for good, which the collector need not visit."""
+    gc.disable()
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _require_access() -> None:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        client.read_flows(limit=1)
+
+
+@contextmanager
+def _server_errors_explained(server: Server | None) -> Iterator[None]:
+    import httpx
+
+    try:
+        yield
+    except httpx.HTTPError as error:
+        is_refusal = isinstance(error, httpx.HTTPStatusError)
+        fault = f"answered {error.response.status_code}" if is_refusal else "does not answer"  # type: ignore[attr-defined]
+        raise BanksomError(
+            f"Prefect's server {fault}. See {server.log}, check that the disk has room, and run "
+            "again."
+            if server
+            else f"The Prefect server in PREFECT_API_URL {fault}. Check that it is up and that "
+            "PREFECT_API_AUTH_STRING is its password, or unset PREFECT_API_URL to do without it."
+        ) from None

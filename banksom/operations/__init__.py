@@ -1,0 +1,1 @@
+"""What running every month needs beside the pipeline: what is due, stale or failed."""

@@ -1,0 +1,49 @@
+"""Which months a scheduled run owes, and whether their extracts have come."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from banksom.errors import BanksomError, MissingMonthError
+from banksom.months import Month
+from banksom.operations.sources import Sources
+from banksom.settings import Settings
+
+
+def bank_timezone(settings: Settings) -> str:
+    return str(settings.schedule.timezone or settings.source.timezone or "UTC")
+
+
+def due_month(settings: Settings, scheduled: datetime) -> Month:
+    """The month that had ended by the bank's clock. Prefect gives the time in UTC."""
+    return Month.of(scheduled.astimezone(ZoneInfo(bank_timezone(settings)))) - 1
+
+
+def owed_months(published: list[Month], due: Month) -> list[Month]:
+    """The months missed since the last published one, and then the one that is due.
+
+    Overdue runs start in any order, so one may find its month overtaken. It then leaves that
+    month alone: only a person's command rewrites a month that others have been built on.
+    """
+    if published and published[-1] < due:
+        return (published[-1] + 1).through(due)
+    return [] if due in published[:-1] else [due]
+
+
+def require_extract(settings: Settings, sources: Sources, month: Month) -> None:
+    """A few early rows of the month, as in last month's file, are not its extract."""
+    has_rows = str(month) in sources.months
+    is_whole = str(month) <= sources.last_complete_month
+    if has_rows and (is_whole or str(month) in settings.source.accept_months):
+        return
+    finding = "its rows stop before its last four days" if has_rows else "no file has its rows"
+    raise MissingMonthError(
+        f"The extract of {month} has not come: {finding}. When it is among source.files, start "
+        f"the monthly deployment again, or run `banksom run --as-of {month}`."
+    )
+
+
+def month_range(first: str, last: str) -> list[Month]:
+    months = Month.parse(first).through(Month.parse(last))
+    if not months:
+        raise BanksomError(f"The first month, {first}, is after the last, {last}. Swap them.")
+    return months

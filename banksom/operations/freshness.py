@@ -1,0 +1,178 @@
+"""Whether a published month is what its inputs would give today.
+
+Versions of banksom and of its libraries play no part: an upgrade never rewrites history.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from banksom.fingerprints import fingerprint
+from banksom.months import Month
+from banksom.operations.failures import READING, failures
+from banksom.operations.sources import Print, Sources, last_sources
+from banksom.run import Run
+from banksom.settings import Settings
+from banksom.workspace import Workspace
+
+Manifest = dict[str, Any]
+
+# `source` counts through the rows that it yields, so a rule for a new code spares old months.
+NOT_COMPARED = {"source", "resources", "schedule", "notifications", "retention"}
+NAMES_SHOWN = 3
+
+
+def published_manifest(workspace: Workspace, month: Month) -> Manifest | None:
+    try:
+        return dict(json.loads((workspace.published(month) / "manifest.json").read_bytes()))
+    except (OSError, ValueError):
+        return None
+
+
+def note_fingerprints(run: Run, sources: Sources) -> None:
+    previous = _month_before(run.workspace, run.month)
+    run.note(
+        "fingerprints",
+        {
+            "months": _months_up_to(sources, run.month),
+            "client_table": sources.client_table(run.settings, run.workspace, run.month),
+            "previous": previous and _legacy(run.workspace, previous),
+            "refit": run.refit,
+        },
+    )
+
+
+def was_refitted_on_request(workspace: Workspace, month: Month) -> bool:
+    manifest = published_manifest(workspace, month) or {}
+    return bool(manifest.get("fingerprints", {}).get("refit"))
+
+
+def settled_month(settings: Settings, workspace: Workspace, as_of: Month | None) -> Month | None:
+    """The month that a run would take, if it is plain without reading that nothing is to do."""
+    sources = last_sources(workspace)
+    if sources is None or sources.unread_files(settings, workspace):
+        return None
+    month = as_of or Month.parse(sources.last_complete_month)
+    if str(month) not in sources.gated or failures(workspace).keys() & {READING, str(month)}:
+        return None
+    return month if is_up_to_date(settings, workspace, sources, month) else None
+
+
+def stale_warning(settings: Settings, workspace: Workspace) -> str | None:
+    """Of the first stale month, which stays as published until someone asks. Needs the lock."""
+    sources, published = last_sources(workspace), workspace.published_months()
+    warnings = (
+        f"{month} is stale: {reason}. To rebuild it and what follows: "
+        f"banksom backfill --from {month} --to {published[-1]}"
+        for month in published
+        for reason in why_stale(settings, workspace, sources, month)
+    )
+    warning = next(warnings, None)
+    if sources:
+        sources.save(workspace)  # with the client table's fingerprints, which take time
+    return warning
+
+
+def is_up_to_date(settings: Settings, workspace: Workspace, sources: Sources, month: Month) -> bool:
+    return not any(why_stale(settings, workspace, sources, month))
+
+
+def why_stale(
+    settings: Settings | None, workspace: Workspace, sources: Sources | None, month: Month
+) -> Iterator[str]:
+    """The cheap reasons come first. What is not given is not compared."""
+    manifest = published_manifest(workspace, month)
+    if manifest is None or "fingerprints" not in manifest:
+        yield "its manifest.json is missing or damaged"
+        return
+    then = manifest["fingerprints"]
+    if damaged := _damaged_files(workspace, month, manifest):
+        yield f"missing or altered since it was published: {_some(damaged)}"
+    if settings and (changed := _changed_settings(manifest["settings"], settings)):
+        yield f"settings changed: {_some(changed)}"
+    if sources:
+        yield from _changed_rows(then["months"], _months_up_to(sources, month))
+    # A month that was published first stays as it is when earlier ones are filled in.
+    if then["previous"]:
+        yield from _changed_history(workspace, month, then["previous"])
+    if settings and sources and _client_table_changed(settings, workspace, sources, month, then):
+        yield "the client table changed"
+
+
+def _months_up_to(sources: Sources, last: Month) -> dict[str, Print]:
+    return {month: prints for month, prints in sources.months.items() if month <= str(last)}
+
+
+def _month_before(workspace: Workspace, month: Month) -> Month | None:
+    return max((other for other in workspace.published_months() if other < month), default=None)
+
+
+def _legacy(workspace: Workspace, month: Month) -> dict[str, Any]:
+    """What the next month takes from this one. A rebuild that ends the same spares the next."""
+    manifest = published_manifest(workspace, month) or {}
+    taken = [
+        manifest.get("files", {}).get("labels.parquet"),
+        manifest.get("model", {}).get("id"),
+        manifest.get("names"),
+    ]
+    return {"month": str(month), "run_id": manifest.get("run_id"), "outcome": fingerprint(taken)}
+
+
+def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> list[str]:
+    folder = workspace.published(month)
+    return [
+        name
+        for name, file in manifest["files"].items()
+        if not (folder / name).is_file() or (folder / name).stat().st_size != file["bytes"]
+    ]
+
+
+def _changed_settings(recorded: Manifest, settings: Settings) -> list[str]:
+    """A setting that is newer than the record counts as having had its default."""
+    now, defaults = (each.model_dump(mode="json", by_alias=True) for each in (settings, Settings()))
+    return [
+        f"{section}.{key}"
+        for section in now
+        if section not in NOT_COMPARED
+        for key, value in now[section].items()
+        if value != recorded.get(section, {}).get(key, defaults[section].get(key))
+    ]
+
+
+def _changed_rows(then: dict[str, list[str]], now: dict[str, Print]) -> Iterator[str]:
+    both = then.keys() & now.keys()
+    months_by_change = {
+        "rows changed in": {month for month in both if not now[month].matches(Print(*then[month]))},
+        "the files no longer hold": then.keys() - both,
+        "the files now also hold": now.keys() - both,
+    }
+    for change, months in months_by_change.items():
+        if months:
+            yield f"{change} {_some(sorted(months))}"
+
+
+def _changed_history(workspace: Workspace, month: Month, then: Manifest) -> Iterator[str]:
+    previous = _month_before(workspace, month)
+    if previous is None or str(previous) < then["month"]:
+        yield f"it follows {then['month']}, which is no longer published"
+    elif str(previous) != then["month"]:
+        yield f"it follows {then['month']}, and {previous} has been published since"
+    elif _legacy(workspace, previous)["outcome"] != then["outcome"]:
+        yield f"it follows {previous}, which has other results now"
+
+
+def _client_table_changed(
+    settings: Settings, workspace: Workspace, sources: Sources, month: Month, then: Manifest
+) -> bool:
+    before = Print(*then["client_table"]) if then["client_table"] else None
+    if before is None or sources.client_file is None:
+        return (before is None) != (sources.client_file is None)
+    if before.files == sources.client_file:
+        return False
+    now = sources.client_table(settings, workspace, month)
+    return now is None or not now.matches(before)
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - NAMES_SHOWN
+    return ", ".join(names[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,42 @@
+"""Where the last command took its settings from, so that `banksom status` needs no arguments."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from banksom.settings import DEFAULT_CONFIG, Settings, load_settings
+from banksom.workspace import Workspace
+
+STATE_FILE = "origin.json"
+
+
+@dataclass(frozen=True)
+class Origin:
+    config: str | None = None
+    files: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, config: Path | str | None, files: Sequence[Path | str] | None = None) -> Self:
+        """With absolute paths, so that it means the same from any folder."""
+        config = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+        paths = tuple(str(Path(file).absolute()) for file in files or ())
+        return cls(str(Path(config).absolute()) if config else None, paths)
+
+    def settings(self) -> Settings:
+        files = [Path(file) for file in self.files]
+        if self.config:
+            return load_settings(Path(self.config), files)
+        return Settings.model_validate({"source": {"files": files}})
+
+    def save(self, workspace: Workspace) -> None:
+        workspace.write_state(STATE_FILE, json.dumps([self.config, self.files]))
+
+
+def last_origin(workspace: Workspace) -> Origin | None:
+    text = workspace.read_state(STATE_FILE)
+    if not text:
+        return None
+    config, files = json.loads(text)
+    return Origin(config, tuple(files))

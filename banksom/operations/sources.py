@@ -1,0 +1,135 @@
+"""What the source files held when they were last read, so that a month is judged without them."""
+
+import hashlib
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from banksom.database import connect
+from banksom.errors import BanksomError
+from banksom.fingerprints import fingerprint
+from banksom.ledger import Ledger, load_client_table
+from banksom.ledger.ingestion import CLOCK_TICK_NS, NOT_MAPPING, list_files
+from banksom.months import Month
+from banksom.settings import Settings
+from banksom.workspace import Workspace
+
+STATE_FILE = "sources.json"
+
+
+class Print(NamedTuple):
+    """Two fingerprints of some data, of which one must hold for it to count as unchanged.
+
+    The content's outlasts a new export of the same rows. The files' outlasts an upgrade that
+    reads or hashes them differently.
+    """
+
+    content: str
+    files: str
+
+    def matches(self, other: "Print") -> bool:
+        return self.content == other.content or self.files == other.files
+
+
+class Stamp(NamedTuple):
+    size: int
+    modified_ns: int
+    changed_ns: int
+    inode: int
+
+
+class Sources(BaseModel):
+    source_settings: str
+    stamps: dict[str, Stamp | None]
+    months: dict[str, Print]
+    last_complete_month: str
+    client_file: str | None
+    client_tables: dict[str, str] = {}
+    """The content's fingerprint as of each month that was asked for."""
+    gated: set[str] = set()
+    """The months whose ledger gate has passed on these very files."""
+
+    def unread_files(self, settings: Settings, workspace: Workspace) -> list[Path]:
+        """Those that may have changed since, come or gone."""
+        now = take_stamps(settings, workspace)
+        if self.source_settings != fingerprint(settings.source.model_dump(mode="json")):
+            return [Path(name) for name in now]
+        same = {name for name, stamp in now.items() if stamp and stamp == self.stamps.get(name)}
+        return [Path(name) for name in sorted({*now, *self.stamps} - same)]
+
+    def client_table(self, settings: Settings, workspace: Workspace, month: Month) -> Print | None:
+        if self.client_file is None:
+            return None
+        if str(month) not in self.client_tables:
+            self.client_tables[str(month)] = _client_table_content(settings, workspace, month)
+        return Print(self.client_tables[str(month)], self.client_file)
+
+    def save(self, workspace: Workspace) -> None:
+        workspace.write_state(STATE_FILE, self.model_dump_json())
+
+
+def last_sources(workspace: Workspace) -> Sources | None:
+    try:
+        return Sources.model_validate_json(workspace.read_state(STATE_FILE) or "")
+    except ValidationError:  # absent, or of another version: the next read replaces it
+        return None
+
+
+def take_stamps(settings: Settings, workspace: Workspace) -> dict[str, Stamp | None]:
+    """Take them before reading, so that a change during the read shows afterwards."""
+    clients = settings.source.clients
+    if clients and not clients.is_file():
+        raise BanksomError(f"The client table {clients} is not a file. Check source.clients.")
+    paths = [*list_files(settings, workspace), *([clients] if clients else [])]
+    return {str(path): _stamp(path) for path in paths}
+
+
+def record_sources(
+    settings: Settings, workspace: Workspace, ledger: Ledger, stamps: dict[str, Stamp | None]
+) -> Sources:
+    last = last_sources(workspace)
+    if last and not last.unread_files(settings, workspace):
+        return last
+    mapping = settings.source.model_dump(mode="json", exclude=NOT_MAPPING, exclude_defaults=True)
+    months = {}
+    for month in ledger.months:
+        hashes = sorted(e.sha256 for e in ledger.extracts if month.index in e.tallies)
+        months[str(month)] = Print(ledger.checksum(month), fingerprint(mapping, hashes))
+    clients = settings.source.clients
+    sources = Sources(
+        source_settings=fingerprint(settings.source.model_dump(mode="json")),
+        stamps=stamps,
+        months=months,
+        last_complete_month=str(ledger.last_complete_month()),
+        client_file=fingerprint(mapping, file_sha256(clients)) if clients else None,
+    )
+    if last and last.client_file == sources.client_file:
+        sources.client_tables = last.client_tables
+    sources.save(workspace)
+    return sources
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stamp(path: Path) -> Stamp | None:
+    """None for a file so new that it could change again without its times showing it."""
+    status = path.stat()
+    if time.time_ns() - status.st_ctime_ns < CLOCK_TICK_NS:
+        return None
+    return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+
+def _client_table_content(settings: Settings, workspace: Workspace, month: Month) -> str:
+    with tempfile.TemporaryDirectory(dir=workspace.scratch) as folder:
+        table = Path(folder, "clients.parquet")
+        load_client_table(settings, month, table, workspace.scratch)
+        with connect(settings.resources, workspace.scratch) as db:
+            db.view("client_table", [table])
+            content = db.arrow("operations/client_table_content").to_pylist()
+            return fingerprint(db.connection.table("client_table").columns, content)

@@ -1,0 +1,49 @@
+"""What surrounds a month's stages: the decision to run them, and the news of how they ended."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from banksom.errors import BanksomError
+from banksom.months import Month
+from banksom.operations.failures import explained
+from banksom.operations.freshness import stale_warning
+from banksom.operations.summary import closing_lines
+from banksom.run import Run
+from banksom.settings import Settings
+from banksom.tasks.artifacts import show_results
+from banksom.tasks.notifications import tell_of_results, telling_of_failure
+from banksom.tasks.records import alive, announce
+from banksom.workspace import Workspace
+
+
+@contextmanager
+def supervised(settings: Settings, workspace: Workspace) -> Iterator[None]:
+    """Around the body of every flow."""
+    with telling_of_failure(settings), explained(workspace):
+        workspace.create()
+        with alive(workspace):
+            yield
+
+
+def already_published(workspace: Workspace, month: Month) -> Path:
+    announce(f"{month} is up to date.")
+    return workspace.published(month)
+
+
+def report_results(run: Run, results: Path) -> None:
+    manifest = json.loads((results / "manifest.json").read_bytes())
+    summary = "\n".join(closing_lines(manifest))
+    try:
+        show_results(run, results, manifest)
+    except BanksomError as error:  # the month is published, so the run has not failed
+        announce(f"The UI lacks some artifacts of {run.month}. {error}", logging.WARNING)
+    announce(summary)
+    tell_of_results(run.settings, manifest, summary)
+
+
+def warn_of_stale_months(settings: Settings, workspace: Workspace) -> None:
+    if warning := stale_warning(settings, workspace):
+        announce(warning, logging.WARNING)
