@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(os.environ.get("BANKSOM_PEERS", Path(__file__).parent / ".peers")).absolute()
-# python-som is faster when it finds numba.
-WHEELS = ["fastersom==0.5.0", "python-som==0.8.0", "intrasom==1.1.3", "MiniSom==2.3.6", "numba"]
+# No numba: python-som would use it, and is several times slower with it on 41 columns.
+WHEELS = ["fastersom==0.5.0", "python-som==0.8.0", "intrasom==1.1.3", "MiniSom==2.3.6"]
 
 
 def python():

@@ -40,7 +40,7 @@ PEERS = [
     Peer("fastersom", EPOCHS, "rectangular", "exponential"),
     Peer("python-som", EPOCHS, "rectangular"),
     Peer("intrasom", 10),
-    Peer("kohonen", 5),
+    Peer("kohonen", 3),
     Peer("somoclu", 2),
     Peer("MiniSom", 2, share_of_rows=0.05),
 ]
@@ -104,7 +104,7 @@ def train_peer(peer, X, start, radius, threads):
         program = [peer_environments.rscript(), SCRIPTS / "train.R"]
     else:
         program = [peer_environments.python(), SCRIPTS / "train.py"]
-    limits = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+    limits = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "OPENBLAS", "MKL")}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         X.tofile(folder / "data.bin")

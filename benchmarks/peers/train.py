@@ -30,7 +30,6 @@ def python_som(X, codes, rows, cols, epochs, start, end):
         neighborhood_radius=start,
         neighborhood_radius_decay=lambda _, epoch, count: start - (start - end) * epoch / count,
     )
-    som._train_batch(X[:100], 1, verbose=False)  # compile
     som._weights = codes.reshape(rows, cols, -1)
     return lambda: som._train_batch(X, epochs, verbose=False), som.get_weights
 
