@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (numba multiplies with SciPy's BLAS: load it, to limit it too)
-from joblib import cpu_count  # type: ignore[import-untyped]
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 _controller = cache(ThreadpoolController)
