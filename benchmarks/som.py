@@ -24,7 +24,7 @@ from banksom.settings.resources import usable_cores
 
 ROWS, COLS, EPOCHS = 159, 9, 50
 CASES = [("clients", 41), ("gaussian", 41), ("uniform", 41), ("clients", 6), ("gaussian", 6)]
-START_RADIUS = 68  # kohonen's default for this grid, rounded up
+START_RADIUS = 58  # kohonen's default for this grid, in a whole number for somoclu
 SCRIPTS = Path(__file__).absolute().parent / "peers"
 
 
