@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 
 from banksom.database import Database, connect
-from banksom.errors import BanksomError
+from banksom.errors import BanksomError, MissingMonthError
 from banksom.fingerprints import code_fingerprint, fingerprint
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
@@ -133,7 +133,7 @@ class _Cache:
                 )
                 extract.save(folder)
                 if _stamp(path) != before:
-                    raise BanksomError(
+                    raise MissingMonthError(
                         f"{name} is still being written. Run again when it is whole."
                     )
             (self.scratch / key).rename(self.folder / f"{key}-{extract.buckets}")

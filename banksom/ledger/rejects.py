@@ -14,13 +14,14 @@ from banksom.reading.table import Line, Table
 
 HARMLESS = ("blank", "repeated header", "total", "other currency")
 _SPOILED = "is empty, or a spreadsheet has rounded it to a number like 1.23E+11"
+_NO_NUMBER = "not a number (spelled like the others, and below a trillion)"
 UNREADABLE = {
-    "timestamp": "is not a date between 1950 and 2099 in the spelling of the other rows",
+    "timestamp": "is not a date (spelled like the others, from 1950 to 2099)",
     "client_id": _SPOILED,
     "account_id": _SPOILED,
     "transaction_id": _SPOILED,
-    "amount": "is not a number below a trillion in the spelling of the other rows",
-    "balance": "is not a number below a trillion in the spelling of the other rows",
+    "amount": f"is empty, or {_NO_NUMBER}",
+    "balance": f"is {_NO_NUMBER}",
     "direction": "has a code that source.direction does not list",
     "columns": "does not split into the header's columns",
 }

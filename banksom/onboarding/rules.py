@@ -30,15 +30,21 @@ _DIRECTIONS = CREDIT_CODES | DEBIT_CODES | {"deposit", "withdrawal", ""}
 
 def code_columns(columns: Columns) -> list[str]:
     """The free columns that have few values and do not merely describe the client."""
-    text, client = columns.text, columns.names["client_id"]
-    clients = text[client].nunique()
-    found = []
-    for name in text.columns.difference([*columns.names.values()], sort=False):
-        values = text[name].fillna("")
-        varies = len(text[[client, name]].drop_duplicates()) > clients or len(text) < 2 * clients
-        if varies and 1 < values.nunique() <= min(MAX_CODES, max(len(text) / 5, 20)):
-            found.append(name)
-    return found
+    text = columns.text
+    most = min(MAX_CODES, max(len(text) / 5, 20))
+    return [
+        name
+        for name in text.columns.difference([*columns.names.values()], sort=False)
+        if 1 < text[name].nunique(dropna=False) <= most and _varies(columns, name)
+    ]
+
+
+def _varies(columns: Columns, name: str) -> bool:
+    """Whether a column differs between the rows of one account, as far as the sample can tell."""
+    owner = columns.names.get("account_id", columns.names["client_id"])
+    owners = columns.text[owner].nunique(dropna=False)
+    pairs = len(columns.text[[owner, name]].drop_duplicates())
+    return pairs > owners or len(columns.text) < 2 * owners
 
 
 def native_type_column(columns: Columns, codes: dict[str, Counter[str]]) -> str | None:
@@ -98,12 +104,14 @@ def _free_text_rules(columns: Columns, codes: dict[str, Counter[str]]) -> list[l
     """Descriptions are too many to list, and may name people, so only known words are taken."""
     rules = []
     for name in columns.text.columns.difference([*columns.names.values(), *codes], sort=False):
-        if ABOUT_OTHERS.search(words_of(name)):
+        if ABOUT_OTHERS.search(words_of(name)) or not _varies(columns, name):
             continue
         cells = columns.text[name].fillna("").str.lower().tolist()
         found = []
         for kind, listed in TYPE_WORDS.items():
             words = [word for word in listed.split(", ") if word not in WEAK_WORDS]
+            if not words:
+                continue
             pattern = re.compile(rf"(?<![^\W_])({'|'.join(words)})(?![^\W_])")
             matches = [pattern.search(cell) for cell in cells]
             if seen := [match[0] for match in matches if match]:

@@ -110,7 +110,7 @@ def _by_direction(
         reason = f"agrees with the balances on {score:.0%} of the rows"
         if score < CLEAR and not is_plain:
             return None
-    elif is_plain or is_named or not unsure:
+    elif is_plain or is_named or len(unsure) < len(counts) / 2:
         score = 1 if is_plain or (not unsure and len(counts) == 2) else 0.5
         reason = "judged by the words of its codes"
     else:

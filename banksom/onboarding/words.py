@@ -28,7 +28,7 @@ COLUMN_NAMES = {
     ],
     "time": [f"{_OWN}?time( of day)?|(booking|posting) time|uhrzeit|zeit"],
     "amount": [
-        f"{_OWN}?(amount|amt)",
+        f"{_OWN}?(amount|amt)( (?!fee|tax|vat)[a-z]{{3}})?",
         f"{_OWN}?(value|val|sum)|betrag|umsatz|montant|importe|importo|bedrag|kwota|castka",
         "(?!.*(debit|credit|balance|fee|foreign|orig|fx|tax|vat))(.* )?(amount|amt|betrag)( .*)?",
     ],

@@ -29,7 +29,7 @@ def open_workbook(
     try:
         _check_size(path, name)
         with path.open("rb") as file:
-            sheets = _sheets(CalamineWorkbook.from_filelike(file), name, sheet)
+            sheets = _sheets(CalamineWorkbook.from_filelike(file, load_merged_cells=False), name, sheet)
     except (CalamineError, zipfile.BadZipFile, zlib.error):
         raise BanksomError(
             f"{name} is cut off, locked with a password or not a workbook. Have it delivered "

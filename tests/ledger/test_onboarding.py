@@ -1,0 +1,214 @@
+"""`banksom init` and `banksom check`, on extracts that do not have our columns."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from banksom.cli import app
+from banksom.ledger import ingest
+from banksom.settings import load_settings
+from banksom.workspace import Workspace
+from tests.commands import banksom, command_environment
+from tests.ledger.bank import as_tuples, changed, in_month, make_rows, read_back, write_csv
+
+ROWS = make_rows(clients=20, months=3, rows_a_month=8)
+WORDS = {
+    "pos": "POS purchase",
+    "cw": "Cash withdrawal",
+    "do": "Direct debit",
+    "app": "APP",
+    "fee": "ATM withdrawal fee",
+    "other": "Salary",
+}
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def command(*arguments):
+    result = CliRunner().invoke(app, [*map(str, arguments)])
+    return result.output + str(result.exception or ""), result.exit_code
+
+
+def init(*files):
+    output, code = command("init", *files)
+    assert code == 0, output
+    return Path("banksom.toml").read_text(encoding="utf-8")
+
+
+def drafted_rows():
+    return read_back(ingest(load_settings(), Workspace(Path("workspace").absolute())))
+
+
+def renamed(rows, **columns):
+    return [{name: cell(row) for name, cell in columns.items()} for row in rows]
+
+
+COMMON = {"Customer No": lambda r: r["client_id"], "BookingDate": lambda r: r["timestamp"]}
+CODES = {"k7": lambda r: WORDS[r["type"]]}
+BALANCE = {"Running Balance": lambda r: r["balance"]}
+SIZE = {"Amount (EUR)": lambda r: abs(r["amount"])}
+EXTRACTS = {
+    "signed": CODES | {"Value": lambda r: r["amount"]},
+    "outflow positive": CODES | {"Value": lambda r: -r["amount"]},
+    "direction in words": CODES | SIZE | {"x": lambda r: "CR" if r["amount"] > 0 else "DR"},
+    "direction by balances": CODES | SIZE | BALANCE | {"x": lambda r: 1 + (r["amount"] > 0)},
+    "direction by type": CODES | SIZE,
+    "withdrawal as a direction": CODES
+    | SIZE
+    | {"type": lambda r: "credit" if r["amount"] > 0 else "withdrawal"},
+    "two columns": CODES
+    | {
+        "Paid out": lambda r: max(-r["amount"], 0) or "",
+        "Paid in": lambda r: max(r["amount"], 0) or "",
+    },
+    "free text": {
+        "Amount": lambda r: r["amount"],
+        "Details": lambda r: f"{WORDS[r['type']]} Mr Smith {r['timestamp']:%j%H%M}",
+    },
+    "fee in a second column": {
+        "Amount": lambda r: r["amount"],
+        "operation": lambda r: WORDS[r["type"].replace("fee", "cw")],
+        "k_symbol": lambda r: "monthly fee" * (r["type"] == "fee"),
+        "Product": lambda r: "loan" if r["client_id"] < "0010" else "current",
+    },
+}
+
+
+@pytest.mark.parametrize("name", EXTRACTS)
+def test_the_draft_is_right_where_the_codes_are_english(name):
+    write_csv(Path("extract.csv"), renamed(ROWS, **COMMON, **EXTRACTS[name]), delimiter=";")
+    text = init("extract.csv")
+    expected = ROWS if "Running Balance" in EXTRACTS[name] else changed(ROWS, balance=None)
+    assert drafted_rows() == as_tuples(expected), text
+    assert "Smith" not in text
+
+
+def test_a_native_folder_keeps_its_name_and_finds_its_client_table():
+    for month in (1, 2, 3):
+        write_csv(Path(f"in/{month}.csv"), in_month(ROWS, month))
+    write_csv(Path("in/people.csv"), [{"client_id": "0007", "quality_banking": 1}])
+    settings = tomllib.loads(init("in"))
+    assert (settings["source"]["files"], settings["source"]["clients"]) == (["in"], "in/people.csv")
+    assert "rules" not in settings["source"]
+    assert settings["features"]["horizons"] == [3]
+    assert settings["eligibility"] == {"months": 3, "min_inflow": 2000, "min_debits": 5}
+    assert drafted_rows() == as_tuples(ROWS)
+
+
+def test_doubts_are_marked_and_the_draft_still_reads():
+    debits = [row for row in ROWS if row["amount"] < 0 and row["timestamp"].day <= 12]
+    columns = {
+        "who": lambda r: f"K{r['client_id']}",
+        "on": lambda r: f"{r['timestamp']:%d/%m/%Y}",
+        "spent": lambda r: -r["amount"],
+        "code": lambda r: {"pos": 'x"\n[y]', "cw": "ü\\"}.get(r["type"], "z"),
+    }
+    write_csv(Path("a.csv"), renamed(debits, **columns))
+    marked = re.findall(r"^(\w+) = .*# CHECK", init("a.csv"), re.MULTILINE)
+    assert {"client_id", "timestamp", "amount", "positive", "date_format", "type"} <= {*marked}
+    assert sorted(row[2] for row in drafted_rows()) == sorted(row["amount"] for row in debits)
+
+
+def test_row_numbers_that_restart_in_each_file_are_not_taken_for_ids():
+    for month in (1, 2, 3):
+        rows = [row | {"id": number} for number, row in enumerate(in_month(ROWS, month))]
+        write_csv(Path(f"in/{month}.csv"), rows)
+    assert 'transaction_id = ""  # CHECK' in init("in/*.csv")
+
+
+def test_init_keeps_settings_that_are_there_and_names_a_wrong_encoding():
+    write_csv(Path("a.csv"), changed(ROWS, note=lambda _: "€"), encoding="cp1252")
+    assert "--encoding" in command("init", "a.csv")[0]
+    assert 'encoding = "cp1252"' in (text := init("a.csv", "--encoding", "cp1252"))
+    output, code = command("init", "a.csv")
+    assert code and "already there" in output
+    assert Path("banksom.toml").read_text(encoding="utf-8") == text
+
+
+def test_check_shows_what_a_run_would_see():
+    rows = [row for row in make_rows(20, 4, 20) if f"{row['timestamp']:%m-%d}" != "03-16"]
+    rows = in_month(rows, 1, 3, 4)
+    rows[-1] |= {"balance": 1}
+    rows[0] |= {"type": "lottery", "amount": 123456, "client_id": "K99"}
+    write_csv(Path("a.csv"), rows)
+    output, code = command("check", "a.csv")
+    assert code == 0, output
+    for line in [
+        r"2025-01 +400 +21 ",
+        r"2025-02 +0 +0 +the whole month is missing",
+        r"2025-03 .* 16, 29-31",
+        r"2025-04 +400 +20 +1 ",
+        rf"cw +{sum(row['type'] == 'cw' for row in rows)} +0 ",
+        r"lottery +1\n",
+        r"119 of 120 features(?s:.*)Quality_Banking",
+        r"A run would stop. .* no rows for .*2025-02",
+    ]:
+        assert re.search(line, output), line
+    assert "K99" not in output
+    assert [path.name for path in Path().iterdir()] == ["a.csv"]
+
+
+def test_check_fails_on_a_bad_delivery():
+    write_csv(Path("a.csv"), ROWS * 2)
+    output, code = command("check", "a.csv")
+    assert code and "delivered twice" in output
+
+
+def test_neither_command_loads_prefect():
+    write_csv(Path("a.csv"), ROWS)
+    env = command_environment() | {"PYTHONPROFILEIMPORTTIME": "1"}
+    for arguments in (["init", "a.csv"], ["check"]):
+        imported = banksom(*arguments, env=env).stderr
+        assert "duckdb" in imported and not re.search(r"\| +prefect", imported)
+
+
+BERKA_TYPES = {
+    "UROK": "interest",
+    "SANKC. UROK": "fee",
+    "SLUZBY": "fee",
+    "SIPO": "do",
+    "POJISTNE": "do",
+    "UVER": "do",
+    "VYBER": "cw",
+    "VYBER KARTOU": "cw",
+    "PREVOD NA UCET": "so",
+}
+
+
+def fill_in(text, **thresholds):
+    """Edit the marked lines only, as docs/your-data.md does."""
+    for code, kind in BERKA_TYPES.items():
+        text = re.sub(rf'type = ""(  # CHECK.*\n.*\["{code}"\])', rf'type = "{kind}"\1', text)
+    for key, value in thresholds.items():
+        text = re.sub(rf"\n{key} = .*# CHECK.*", f"\n{key} = {value}", text)
+    Path("banksom.toml").write_text(text, encoding="utf-8")
+
+
+def test_berka(public_data):
+    fill_in(init(public_data / "berka/trans.asc"), months=3, min_months=3)
+    output, code = command("check")
+    assert code == 0 and "\n742 clients are eligible" in output
+    assert re.search(r"\n +12 +12 +2,000 +0 ", output)
+
+
+def test_berka_sample(public_data):
+    fill_in(init(public_data / "berka_sample"))
+    output, code = command("check")
+    assert code == 0
+    assert re.search(r"\n +12 +12 +2,000 +0 +6 +13 +27 +49 ", output)
+    assert re.search(r"\n +12 +10 +2,000( +\d+){4} +57 ", output)
+
+
+def test_anz(public_data):
+    source = tomllib.loads(init(public_data / "anz/anz.xlsx"))["source"]
+    assert source["direction"] == {"column": "movement", "credit": ["credit"], "debit": ["debit"]}
+    output, code = command("check")
+    assert code == 0
+    assert "12,043 used" in output and "2018-08-16" in output
+    assert re.search(r"pos +7,717 +0 ", output)
