@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 CHANNELS = {
-    "USSD": "USSD phone banking",
+    "USSD": "USSD phone menus",
     "App": "the banking app",
     "INET": "internet banking",
     "DO": "debit orders",
@@ -15,8 +15,8 @@ CHANNELS = {
     "POS": "card payments in shops",
     "CNP": "online card payments",
     "Branch": "branch transactions",
-    "Elec": "prepaid electricity",
-    "Air": "prepaid airtime",
+    "Elec": "electricity purchases",
+    "Air": "airtime purchases",
 }
 FLOW_TYPES = (*(channel.lower() for channel in CHANNELS), "naedo", "loan", "other")
 NON_FLOW_TYPES = ("fee", "interest", "own_transfer")
@@ -47,14 +47,17 @@ class Feature:
 
 
 def _channel_features(code: str, channel: str) -> list[Feature]:
+    is_service = code in ("USSD", "App", "INET")
+    number = f"Payments through {channel}" if is_service else f"Number of {channel}"
+    months = f"Share of months {'using' if is_service else 'with'} {channel}"
     measures: list[tuple[str, Unit, str]] = [
         (f"Val_{code}", "money", f"Spent through {channel}"),
-        (f"Num_{code}", "count", f"Number of debits through {channel}"),
-        (f"Ave_{code}", "money", f"Spent through {channel} in a month of use"),
-        (f"Num_{code}_Months", "share", f"Share of months with {channel}"),
-        (f"Time_Since_{code}", "share", f"Share of the window since last using {channel}"),
+        (f"Num_{code}", "count", number),
+        (f"Ave_{code}", "money", f"Spent through {channel} per month of use"),
+        (f"Num_{code}_Months", "share", months),
+        (f"Time_Since_{code}", "share", f"Share of the window since the last use of {channel}"),
         (f"{code}_Perc", "share", f"Share of spending through {channel}"),
-        (f"{code}_NumPerc", "share", f"Share of debits through {channel}"),
+        (f"{code}_NumPerc", "share", f"Share of payments through {channel}"),
     ]
     return [Feature(name, unit, words, ("type",), code) for name, unit, words in measures]
 
@@ -65,16 +68,18 @@ def _above(name: str, words: str, threshold: int, *needs: Input) -> Feature:
 
 _ALL = [
     Feature("Val_Ct_Tran", "money", "Money in", ("credits",)),
-    Feature("Num_Ct_Tran", "count", "Number of credits", ("credits",)),
+    Feature("Num_Ct_Tran", "count", "Number of incoming payments", ("credits",)),
     Feature("Ave_Ct", "money", "Money in per active month", ("credits",)),
     Feature("Val_Dt_Tran", "money", "Money out"),
-    Feature("Num_Dt_Tran", "count", "Number of debits"),
+    Feature("Num_Dt_Tran", "count", "Number of outgoing payments"),
     Feature("Ave_Dt", "money", "Money out per active month"),
     *(feature for item in CHANNELS.items() for feature in _channel_features(*item)),
-    Feature("Val_Other", "money", "Spent outside the named channels", ("type",)),
+    Feature("Val_Other", "money", "Spending outside the named channels", ("type",)),
     Feature("Other_Perc", "share", "Share of spending outside the named channels", ("type",)),
     Feature("Ratio_CW_POS", "ratio", "Cash withdrawn for each unit paid by card", ("type",)),
-    Feature("CW_Util", "ratio", "Cash withdrawn against funds", ("type", "balance", "credits")),
+    Feature(
+        "CW_Util", "ratio", "Cash withdrawn for each unit of funds", ("type", "balance", "credits")
+    ),
     *(
         Feature(
             f"CSWEEP_P{percent}_NumPerc",
@@ -91,9 +96,12 @@ _ALL = [
     Feature("Num_Loan", "count", "Loan transactions", ("type",)),
     Feature("Num_Loan_Months", "share", "Share of months with a loan transaction", ("type",)),
     Feature("Quality_Banking", "flag", "Marked as quality banking", ("quality_banking",)),
-    *(_above(f"Ratio_Out_Above_{k}k", "Share of debits", k * 1000) for k in (1, 5, 10, 20)),
     *(
-        _above(f"Ratio_In_Above_{k}k", "Share of credits", k * 1000, "credits")
+        _above(f"Ratio_Out_Above_{k}k", "Share of outgoing payments", k * 1000)
+        for k in (1, 5, 10, 20)
+    ),
+    *(
+        _above(f"Ratio_In_Above_{k}k", "Share of incoming payments", k * 1000, "credits")
         for k in (1, 5, 10, 20)
     ),
     *(
@@ -104,10 +112,18 @@ _ALL = [
     ),
     Feature("Avg_Dep_Bal", "money", "Average balance when in credit", ("balance",)),
     Feature(
-        "Dep_Bal_Spend_Ratio", "share", "Gap from a month's top balance to its low", ("balance",)
+        "Dep_Bal_Spend_Ratio",
+        "share",
+        "Fall from a month's top balance to its lowest",
+        ("balance",),
     ),
     *(
-        Feature(f"AVG_TTSB{percent}", "days", f"Days to spend {percent}% of the peak", ("balance",))
+        Feature(
+            f"AVG_TTSB{percent}",
+            "days",
+            f"Days to spend {percent}% of a month's top balance",
+            ("balance",),
+        )
         for percent in (90, 75, 50, 25)
     ),
 ]

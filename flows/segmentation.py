@@ -28,6 +28,7 @@ from banksom.tasks.labelling import assign_segments, compare_fits, label_with_fi
 from banksom.tasks.outcome import already_published, report_results, supervised
 from banksom.tasks.publishing import publish_results
 from banksom.tasks.records import name_run
+from banksom.tasks.reporting import profile_segments, report_on_segments
 from banksom.tasks.sources import read_sources
 from banksom.workspace import Workspace
 
@@ -85,5 +86,8 @@ def segment_month(run: Run, ledger: Ledger) -> Path:
     fan_out(label_with_fit, run, [{"fit": fit} for fit in fits])
     compare_fits(run, fits)
     assign_segments(run, fits)
+
+    profile_segments(run)
+    report_on_segments(run)
 
     return publish_results(run)

@@ -41,7 +41,7 @@ TRAITS = (
     Trait("Ratio_Out_Above_10k", "payment size", "very large payments"),
     Trait("CSWEEP_P80_NumPerc", "sweeps", "withdrawing most of the balance"),
     Trait("InsufFunds", "refusals", "refused payments"),
-    Trait("DO_InsufFunds", "refusals", "refused debit orders"),
-    Trait("DO_Dispute", "disputes", "disputed debit orders"),
+    Trait("DO_InsufFunds", "refusals", "refused payments"),
+    Trait("DO_Dispute", "disputes", "more disputes"),
     Trait("Num_Loan_Months", "loans", "loan users"),
 )

@@ -62,7 +62,12 @@ def png(axes: Axes) -> bytes:
     assert figure is not None
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
     image = Image.frombytes("RGBA", size, pixels).convert("RGB")
-    image.quantize(method=Image.Quantize.FASTOCTREE).save(file, "png")
+    # Pillow matches colours roughly, so a shade next to white would take the background.
+    counted: Any = sorted(image.getcolors(size[0] * size[1]) or [], reverse=True)
+    commonest = [(255, 255, 255), *(colour for _, colour in counted if min(colour) < 248)][:256]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([level for colour in commonest for level in colour])
+    image.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "png")
     return file.getvalue()
 
 

@@ -45,7 +45,8 @@ def dendrogram(linkage: Floats, segments: Integers, colours: Colours) -> bytes:
         axes.scatter(places, 0 * places, 22, [colours[tip] for tip in tips], "s", zorder=3)
         for number in np.unique(tips):
             own = places[tips == number]
-            badge(axes, own[len(own) // 2], -0.075 * top, int(number), colours[number])
+            own = max(np.split(own, np.flatnonzero(np.diff(own) > 10) + 1), key=len)
+            badge(axes, own.mean(), -0.075 * top, int(number), colours[number])
         axes.set(xlim=(-5, places[-1] + 10), ylim=(-0.14 * top, 1.03 * top), xticks=[])
         axes.set_ylabel("Distance at which groups merge")
         axes.yaxis.set_major_locator(MaxNLocator(4))
@@ -150,7 +151,10 @@ def votes_by_k(candidates: Sequence[int], votes: Sequence[int], used: int) -> by
 
 def _frame_k(axes: Any, candidates: Sequence[int], used: int) -> None:
     axes.axvline(used, color=INK, lw=1, ls="--")
-    axes.set(xlim=(min(*candidates, used) - 0.6, max(*candidates, used) + 0.6), xlabel="Number of segments")
+    axes.set(
+        xlim=(min(*candidates, used) - 0.6, max(*candidates, used) + 0.6),
+        xlabel="Number of segments",
+    )
     axes.xaxis.set_major_locator(MaxNLocator(11, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
     axes.yaxis.set_major_formatter(lambda value, _: compact(round(value, 9)))

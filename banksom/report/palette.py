@@ -51,6 +51,6 @@ def blend(first: str, second: str, share: float) -> str:
 
 
 def ink_on(background: str) -> str:
-    """Dark or white text, whichever has the higher contrast."""
+    """Dark or white text, whichever reads better."""
     red, green, blue = ((level / 255) ** 2.2 for level in bytes.fromhex(background[1:]))
-    return INK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.22 else WHITE
+    return INK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.27 else WHITE

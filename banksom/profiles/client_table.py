@@ -1,0 +1,101 @@
+"""The columns of the optional client table by segment. They never enter the model."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from banksom.modelling.labelling import labels_path
+from banksom.profiles.groups import Groups, Labels
+from banksom.profiles.statistics import Row, describe_categories, describe_numbers, significant
+from banksom.run import Run
+
+MOST_CATEGORIES = 12
+MOST_CODES = 6
+"""A column of numbers with no more values than this is a flag or a code."""
+RARE, MISSING = "(rarer values)", "(not given)"
+QUARTILES = ("q1", "median", "q3", "bank_median")
+
+
+def profile_client_table(run: Run, sizes: Mapping[int, int]) -> list[Row]:
+    """Rows for profiles.csv. The columns that cannot be profiled are noted in the manifest."""
+    if not run.client_table.exists():
+        return []
+    rows: list[Row] = []
+    skipped = []
+    with pq.ParquetFile(run.client_table) as file:
+        places, segments = _segmented_rows(run, file)
+        for name in file.schema_arrow.names:
+            if name not in ("client_id", "quality_banking"):
+                # By position, because a dot in a name would select a nested field.
+                column = file.reader.read_column(file.schema_arrow.get_field_index(name))
+                values = column.take(places).to_pandas()
+                found = list(_profile(values, segments, sizes, run.settings.report.min_clients))
+                about = {"source": "client_table", "feature": name, "description": name}
+                rows += [row | about for row in found]
+                skipped += [] if found else [name]
+    run.note("client_columns_not_profiled", skipped)
+    return rows
+
+
+def _segmented_rows(run: Run, file: pq.ParquetFile) -> tuple[Labels, Labels]:
+    listed = file.read(["client_id"])
+    with run.connect() as database:
+        database.view("labels", [labels_path(run)])
+        numbered = listed.append_column("place", pa.array(np.arange(len(listed))))
+        database.connection.register("listed", numbered)
+        found = database.arrow("profiles/client_segments")
+    return found["place"].to_numpy(), found["segment"].to_numpy()
+
+
+def _profile(
+    values: pd.Series, segments: Labels, sizes: Mapping[int, int], min_clients: int
+) -> Iterator[Row]:
+    if pd.api.types.is_numeric_dtype(values):
+        values = values.astype(float).where(np.isfinite)
+        if values.nunique() > MOST_CODES:
+            return _numbers(values, segments, sizes, min_clients)
+    return _categories(values, segments, sizes, min_clients)
+
+
+def _numbers(
+    values: pd.Series, segments: Labels, sizes: Mapping[int, int], min_clients: int
+) -> Iterator[Row]:
+    given = values.dropna()
+    is_identifier = (given % 1 == 0).all() and given.is_unique
+    if is_identifier or len(given) < min_clients:
+        return
+    groups = Groups(segments[values.notna().to_numpy()])
+    parts = dict(zip(groups.sizes, groups.split(given.to_numpy()), strict=True))
+    described = describe_numbers([parts.get(n, np.zeros(0)) for n in sizes], "number", min_clients)
+    for number, row in zip(sizes, described, strict=True):
+        # Nothing tells a phone number from an income, so no quartile keeps all its digits.
+        quartiles = {key: significant(row[key], 4) for key in QUARTILES if key in row}
+        yield {**row, **quartiles, "segment": number, "unit": "number"}
+
+
+def _categories(
+    values: pd.Series, segments: Labels, sizes: Mapping[int, int], min_clients: int
+) -> Iterator[Row]:
+    codes, distinct = pd.factorize(values)
+    clients = np.bincount(codes[codes >= 0], minlength=len(distinct))
+    common = np.flatnonzero(clients >= min_clients)
+    ranked = pd.DataFrame({"fewer": -clients[common], "value": distinct[common]}, index=common)
+    kept = ranked.sort_values(["fewer", "value"]).head(MOST_CATEGORIES).sort_values("value")
+    if kept.empty:
+        return
+    names = [f"{x:.15g}" if isinstance(x, float) else str(x) for x in kept["value"]]
+    names += [RARE, MISSING]
+    columns = np.full(len(distinct), len(kept))
+    columns[kept.index] = np.arange(len(kept))
+
+    counts = np.zeros((max(sizes) + 1, len(names)), np.int64)
+    np.add.at(counts, (segments[codes >= 0], columns[codes[codes >= 0]]), 1)
+    counts = counts[list(sizes)]
+    counts[:, -1] = np.array(list(sizes.values())) - counts.sum(axis=1)
+    used = np.flatnonzero(counts.any(axis=0))
+    described = describe_categories(counts[:, used], [names[i] for i in used], min_clients)
+    for number, rows in zip(sizes, described, strict=True):
+        yield from ({**row, "segment": number, "unit": "category"} for row in rows)

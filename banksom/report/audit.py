@@ -1,0 +1,133 @@
+"""Audit: what went in, what was checked and left out, and how to run it again."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from banksom.catalogue import FEATURES
+from banksom.modelling.preparation import correlations
+from banksom.profiles.groups import on_even_scale
+from banksom.profiles.statistics import significant
+from banksom.report.charts import correlation_matrix
+from banksom.report.facts import Facts, Manifest, View
+from banksom.report.formats import listed
+from banksom.report.spreads import box_plot
+from banksom.report.topics import TOPICS, topic_of
+from banksom.settings.model import OUTLIER_FEATURES
+
+INPUT_WORDS = {
+    "credits": "no credits",
+    "type": "no transaction types",
+    "balance": "no balances",
+    "quality_banking": "no quality_banking column",
+}
+
+
+def audit(facts: Facts) -> View:
+    is_drawn = len(facts.sample) >= facts.min_clients
+    boxed = [name for name in OUTLIER_FEATURES if is_drawn and name in facts.sample]
+    return {
+        "gates": _gates(facts.manifest),
+        "box_plots": [_box_plot(facts, name) for name in boxed],
+        "correlations": _correlations(facts) if is_drawn else None,
+        "features_used": len(facts.model.preparation.columns),
+        "dropped": _dropped(facts),
+        "absent": _absent(facts.manifest),
+        "settings": list(_flatten(without_client_ids(facts.manifest["settings"]))),
+        "glossary": _glossary(facts),
+    }
+
+
+def _gates(manifest: Manifest) -> list[View]:
+    """A suite that ran for each fit is listed once."""
+    suites: dict[str, list[Manifest]] = defaultdict(list)
+    for name, gate in manifest.get("gates", {}).items():
+        suites[name.split()[0]].append(gate)
+    listed_suites = []
+    for name, gates in suites.items():
+        checks: dict[str, bool] = {}
+        for verdict in (verdict for gate in gates for verdict in gate["expectations"]):
+            words = verdict["expectation"]
+            checks[words] = checks.get(words, True) and verdict["success"]
+        listed_suites.append({"name": name, "times": len(gates), "checks": checks})
+    return listed_suites
+
+
+def _box_plot(facts: Facts, name: str) -> View:
+    limit = facts.model.outlier_limits.get(name)
+    ends = (limit.min, limit.max) if limit else ()
+    # A widened fence sits on the last client that it keeps, so it is drawn rounded.
+    limits = [significant(end, 2) for end in ends if end is not None and 0 < end < 1e15]
+    values = facts.sample[name].to_numpy(np.float64)
+    picture = box_plot(values, FEATURES[name].unit, limits, facts.min_clients)
+    return {"title": facts.describe(name), "picture": picture}
+
+
+def _correlations(facts: Facts) -> bytes | None:
+    columns = {
+        name: on_even_scale(facts.sample[name].to_numpy(np.float64), FEATURES[name].unit)
+        for name in sorted(facts.sample, key=lambda name: TOPICS.index(topic_of(str(name))))
+    }
+    varying = {str(name): values for name, values in columns.items() if np.ptp(values) > 1e-6}
+    if len(varying) < 2:
+        return None
+    matrix = correlations(np.array(list(varying.values()), np.float32))
+    return correlation_matrix(matrix, [topic_of(name).label for name in varying])
+
+
+def _dropped(facts: Facts) -> dict[str, str] | None:
+    """As noted in the month of the fit. None if that month's results have been replaced."""
+    model = facts.model
+    manifest = facts.manifest
+    if not manifest["model"]["refitted"]:
+        if model.month not in facts.run.workspace.published_months():
+            return None
+        manifest = facts.published(model.month)
+    fit = manifest["fits"].get(manifest["model"]["fit"], {})
+    is_same = fit.get("features") == [column.name for column in model.preparation.columns]
+    return fit["dropped_features"] if is_same else None
+
+
+def _absent(manifest: Manifest) -> dict[str, list[str]]:
+    by_reason = defaultdict(list)
+    for name, inputs in manifest.get("absent_features", {}).items():
+        by_reason[listed([INPUT_WORDS[lacking] for lacking in inputs])].append(name)
+    return by_reason
+
+
+def without_client_ids(settings: Manifest) -> Manifest:
+    """A rule may pick rows by client or by account, and the report is mailed."""
+    source = settings["source"]
+    hidden = {
+        (source["columns"][key] or key).strip().casefold() for key in ("client_id", "account_id")
+    }
+
+    def masked(when: Manifest) -> Manifest:
+        return {k: "(not shown)" if k.strip().casefold() in hidden else v for k, v in when.items()}
+
+    rules = [rule | {"when": masked(rule["when"])} for rule in source["rules"]]
+    return settings | {"source": source | {"rules": rules}}
+
+
+def _flatten(values: Manifest, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        elif value not in (None, "", []):
+            yield prefix + key, _as_written(value)
+
+
+def _as_written(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _glossary(facts: Facts) -> list[View]:
+    used = set(facts.model.preparation.features)
+    return [
+        {"name": name, "words": facts.describe(name), "unit": f.unit, "is_used": name in used}
+        for name, f in FEATURES.items()
+        if name in facts.sample
+    ]

@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from banksom.ledger import ingest
+from banksom.ledger.gate import check_ledger
+from banksom.months import Month
+from banksom.publishing import new_run
+from banksom.settings import Settings
+from banksom.simulation import simulate
+from banksom.workspace import Workspace
+from tests.report.browser import chromium
+from tests.report.support import FORMULA, MARKUP, finish
+from tests.support import compute_features
+
+
+@pytest.fixture(scope="session")
+def results(tmp_path_factory):
+    """The second month of a simulated bank, whose settings and client table hold awkward text."""
+    root = tmp_path_factory.mktemp("bank")
+    simulate(root / "bank", 600, 4)
+    clients = pd.read_parquet(root / "bank/clients.parquet")
+    clients[MARKUP] = np.resize([FORMULA, MARKUP, "x" * 200], len(clients))
+    clients["email"] = clients["client_id"] + "@example.org"
+    clients["account"] = 5_550_000 + np.arange(len(clients))
+    clients.to_parquet(root / "bank/clients.parquet")
+    settings = Settings.model_validate(
+        {
+            "source": {
+                "files": [root / "bank/transactions"],
+                "clients": root / "bank/clients.parquet",
+            },
+            "eligibility": {"months": 3},
+            "features": {"horizons": [1, 2, 3]},
+            "report": {"names": {"1": MARKUP, "2": FORMULA, "3": "W" * 120, "9": "Unused"}},
+        }
+    )
+    workspace = Workspace(root / "workspace")
+    workspace.create()
+    for month in ("2025-03", "2025-04"):
+        with new_run(settings, workspace, Month.parse(month)) as run:
+            if month == "2025-04":
+                check_ledger(run, ingest(settings, workspace))
+            compute_features(run)
+            published = finish(run, has_report=month == "2025-04")
+    return published
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened

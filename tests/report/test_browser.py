@@ -1,0 +1,76 @@
+"""Any run gives a whole report, which a browser shows without fault."""
+
+import pandas as pd
+import pytest
+
+from banksom.catalogue import available_features
+from tests.modelling.mixed_bank import MixedBank
+from tests.report.browser import faults_of
+from tests.report.support import by_id, manifest_of, page_of, publish_features, text
+
+SECTIONS = ("overview", "segments", "movement", "map", "evidence", "audit")
+
+
+def test_the_report_opens_offline_with_every_figure_drawn(results, browser):
+    page = browser.new_page()
+    assert faults_of(page, results / "report.html") == []
+    titles = " | ".join(page.eval_on_selector_all("img", "all => all.map(image => image.alt)"))
+    for title in (
+        *("Where clients went", "sizes by month", "U-matrix", "hits", "dendrogram", "components"),
+        *("Silhouettes", "Gap statistic", "Elbow", "Votes", "Box plot", "Correlations"),
+    ):
+        assert title in titles
+    assert (results / "report.html").stat().st_size < 5e6
+
+
+def test_the_browser_check_finds_faults(browser, tmp_path):
+    path = tmp_path / "bad.html"
+    path.write_text('<img alt="lost" src="lost.png"><p style="width:900px">wide</p>')
+    faults = " ".join(faults_of(browser.new_page(), path))
+    for fault in ("asked for", "Failed to load", "'lost' is not drawn", "too wide at 400"):
+        assert fault in faults
+
+
+def only(features, *inputs):
+    return features.filter([feature.name for feature in available_features(set(inputs))])
+
+
+RUNS = {
+    "ten segments and no balances": (
+        lambda: only(MixedBank(500).features(12), "credits", "type"),
+        {"model": {"k": 10}},
+    ),
+    "two segments, one fit, nothing but debits": (
+        lambda: only(MixedBank(200).features(12)),
+        {"model": {"k": 2, "recipe": "thesis"}, "sampling": {"fractions": [0.1]}},
+    ),
+    "eight clients": (lambda: MixedBank(8).features(12), {"model": {"k": 3}}),
+}
+
+
+@pytest.mark.parametrize("case", RUNS)
+def test_an_unusual_run_gives_a_whole_report(case, tmp_path, browser):
+    features, sections = RUNS[case]
+    results = publish_features(tmp_path, features(), **sections)
+    page = page_of(results)
+    assert all(by_id(page, section) is not None for section in SECTIONS)
+    assert len(page.findall(".//article")) == sections["model"]["k"]
+    assert not {"nan", "None", "nan%", "inf"} & set(text(page).split())
+    assert faults_of(browser.new_page(), results / "report.html") == []
+    if case == "eight clients":
+        assert text(page).count("is not described") == 3
+        profiles = pd.read_csv(results / "profiles.csv")
+        assert profiles.loc[:, "mean":"p_value"].isna().all(axis=None)
+
+
+def test_colours_follow_the_segments_when_one_goes(tmp_path):
+    features = MixedBank(500, separation=2).features(12)
+    first = manifest_of(publish_features(tmp_path, features, "2025-11"))
+    labels = pd.read_parquet(tmp_path / "results/2025-11/labels.parquet")
+    remaining = features.drop(labels.loc[labels["segment"] == 2, "client_id"])
+    results = publish_features(tmp_path, remaining, "2025-12", model={"k": 4})
+    second = manifest_of(results)
+    assert second["matching"]["renumbered"] == [{"from": 5, "to": 2}]
+    assert second["colours"] == {n: first["colours"]["5" if n == "2" else n] for n in "1234"}
+    gone = first["names"]["shown"]["2"]
+    assert f"“{gone}” is gone. Segment 5 is now number 2." in text(page_of(results))
