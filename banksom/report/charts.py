@@ -42,7 +42,7 @@ def dendrogram(linkage: Floats, segments: Integers, colours: Colours) -> bytes:
         axes.add_collection(LineCollection(links, colors=tree["color_list"], lw=1.3))
         top, tips = float(links[..., 1].max()) or 1.0, main[tree["leaves"]]
         places = 5 + 10 * np.arange(len(tips))
-        axes.scatter(places, 0 * places, 22, [colours[tip] for tip in tips], "s", zorder=3)
+        axes.scatter(places, 0 * places, 22, [colours[tip] for tip in tips], marker="s", zorder=3)
         for number in np.unique(tips):
             own = places[tips == number]
             own = max(np.split(own, np.flatnonzero(np.diff(own) > 10) + 1), key=len)

@@ -75,6 +75,8 @@ def merged_bins(counts: Labels, min_clients: int) -> tuple[list[int], list[int]]
             edges.append(end)
             totals.append(waiting)
             waiting = 0
+    while totals and not totals[-1]:
+        del edges[-1], totals[-1]
     if totals:
         totals[-1] += waiting
     return edges, totals
