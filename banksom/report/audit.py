@@ -69,9 +69,9 @@ def _box_plot(facts: Facts, name: str) -> View:
 def _correlations(facts: Facts) -> bytes | None:
     columns = {
         name: on_even_scale(facts.sample[name].to_numpy(np.float64), FEATURES[name].unit)
-        for name in sorted(facts.sample, key=lambda name: TOPICS.index(topic_of(str(name))))
+        for name in sorted(facts.sample.columns, key=lambda name: TOPICS.index(topic_of(name)))
     }
-    varying = {str(name): values for name, values in columns.items() if np.ptp(values) > 1e-6}
+    varying = {name: values for name, values in columns.items() if np.ptp(values) > 1e-6}
     if len(varying) < 2:
         return None
     matrix = correlations(np.array(list(varying.values()), np.float32))

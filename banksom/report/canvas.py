@@ -75,5 +75,5 @@ def badge(axes: Axes, x: float, y: float, number: int, colour: str, **text: Any)
     """A segment's number in a disc of its colour."""
     pad = 0.3 if number < 10 else 0.1
     disc = {"boxstyle": f"circle,pad={pad}", "facecolor": colour, "edgecolor": WHITE}
-    look = {"ha": "center", "va": "center_baseline", "weight": "bold", "size": 8, "zorder": 9}
-    axes.text(x, y, str(number), color=ink_on(colour), bbox=disc, **(look | text))
+    look = {"ha": "center", "va": "center_baseline", "weight": "bold", "size": 8, **text}
+    axes.text(x, y, str(number), color=ink_on(colour), bbox=disc, zorder=9, **look)

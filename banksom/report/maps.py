@@ -49,7 +49,9 @@ def _plane(facts: Facts, hexmap: HexMap, units: Integers, name: str) -> View:
     values = facts.sample[name].to_numpy(np.float64)
     scale = Scale.of(values, FEATURES[name].unit, facts.min_clients)
     weights = (scale.place(values), np.ones(len(values)))
-    sums = np.column_stack([np.bincount(units, w, hexmap.grid.units) for w in weights])
+    sums = np.column_stack([np.bincount(units, w, hexmap.grid.units) for w in weights]).astype(
+        float
+    )
     total, clients = hexmap.grid.smooth(sums, SMOOTHING_RADIUS, "gaussian").T
     # The radius grows where the nearest units hold too few clients to hide one of them.
     for radius in (1.0, 1.5, 2.5):
