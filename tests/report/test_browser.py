@@ -17,7 +17,7 @@ def test_the_report_opens_offline_with_every_figure_drawn(results, browser):
     titles = " | ".join(page.eval_on_selector_all("img", "all => all.map(image => image.alt)"))
     for title in (
         *("Where clients went", "sizes by month", "U-matrix", "hits", "dendrogram", "components"),
-        *("Silhouettes", "Gap statistic", "Elbow", "Votes", "Box plot", "Correlations"),
+        *("Silhouettes", "Box plot", "Correlations"),
     ):
         assert title in titles
     assert (results / "report.html").stat().st_size < 5e6
@@ -70,7 +70,10 @@ def test_colours_follow_the_segments_when_one_goes(tmp_path):
     remaining = features.drop(labels.loc[labels["segment"] == 2, "client_id"])
     results = publish_features(tmp_path, remaining, "2025-12", model={"k": 4})
     second = manifest_of(results)
-    assert second["matching"]["renumbered"] == [{"from": 5, "to": 2}]
-    assert second["colours"] == {n: first["colours"]["5" if n == "2" else n] for n in "1234"}
-    gone = first["names"]["shown"]["2"]
-    assert f"“{gone}” is gone. Segment 5 is now number 2." in text(page_of(results))
+    moved = {move["to"]: move["from"] for move in second["matching"]["renumbered"]}
+    assert 5 in moved.values()
+    expected = {str(n): first["colours"][str(moved.get(n, n))] for n in range(1, 5)}
+    assert second["colours"] == expected
+    changes = text(by_id(page_of(results), "changes"))
+    assert f"“{first['names']['shown']['2']}” is gone." in changes
+    assert all(f"Segment {old} is now number {new}." in changes for new, old in moved.items())

@@ -8,16 +8,19 @@ from scipy.spatial.distance import pdist
 
 from banksom.catalogue import FEATURES
 from banksom.cluster.grid import Grid
+from banksom.cluster.ward import cut, ward_linkage
 from banksom.report.audit import without_client_ids
 from banksom.report.evidence import by_chance
 from banksom.report.formats import percent, rounded
 from banksom.report.hexmap import HexMap, neighbour_distances
+from banksom.report.k_plots import k_plots
 from banksom.report.overview import verdict
 from banksom.report.palette import PALETTE, carry_colours, colours_for
 from banksom.report.spreads import box_plot, distributions, merged_bins
 from banksom.report.topics import topic_of
 from banksom.settings import Settings
 from banksom.validity.agreement import agreement
+from banksom.validity.choice import choose_k
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISION = {
@@ -77,6 +80,15 @@ def test_an_extreme_client_changes_no_pixel():
     assert box_plot(values, "money", [], 10) == box_plot(richer, "money", [], 10)
     drawn = [distributions(x, "money", segments, colours, 10) for x in (values, richer, values * 2)]
     assert drawn[0] == drawn[1] != drawn[2]
+
+
+def test_each_criterion_for_k_is_drawn():
+    rows = np.random.default_rng(0).normal(size=(60, 2)) + 8 * np.repeat(np.eye(3, 2), 20, axis=0)
+    tree = ward_linkage(rows)
+    plots = k_plots(choose_k(rows, lambda k: cut(tree, k), range(2, 5), linkage=tree), used=12)
+    titles = [plot["title"] for plot in plots]
+    assert titles == ["Gap statistic", "Elbow", "Silhouette", "Dendrogram jump", "Votes"]
+    assert len({plot["picture"] for plot in plots}) == 5
 
 
 def test_chance_is_what_shuffled_labels_give():
