@@ -5,11 +5,13 @@ import sys
 import typer
 
 from banksom.cli.check import check
+from banksom.cli.cluster import cluster
 from banksom.cli.init import init
 from banksom.cli.run import backfill, demo, run
 from banksom.cli.serve import serve
 from banksom.cli.simulate import simulate
 from banksom.cli.status import status
+from banksom.cli.study import study
 from banksom.errors import BanksomError
 
 app = typer.Typer(
@@ -29,6 +31,8 @@ app.command()(backfill)
 app.command()(serve)
 app.command()(status)
 app.command()(simulate)
+app.command()(cluster)
+app.command()(study)
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ _MODULES = {
     "CLARA": "medoids",
     "DIANA": "diana",
     "FuzzyCMeans": "fuzzy",
+    "GrownMapWard": "grown_map_ward",
     "PAM": "medoids",
     "TwoStep": "two_step",
     "WardKMeans": "ward_kmeans",

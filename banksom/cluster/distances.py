@@ -19,6 +19,7 @@ SCIPY_NAMES = {
     "mahalanobis": "euclidean",
 }
 BLOCK_CELLS = 500_000
+WORTH_COMPILING = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class Distance:
         """For each row, the first of its nearest `others` and the distance to it."""
         index, distance = np.empty(len(rows), np.intp), np.empty(len(rows))
         slow = np.arange(len(rows))
-        if len(others) > 100 and self._is_euclidean() and not np.isnan(others).any():
+        is_large = len(others) > 100 and len(rows) * len(others) > WORTH_COMPILING
+        if is_large and self._is_euclidean() and not np.isnan(others).any():
             whole = ~np.isnan(rows).any(axis=1)
             index[whole], slow = nearest(rows[whole], others)[0], slow[~whole]
             squared = ((rows[whole] - others[index[whole]]) ** 2).sum(axis=1)

@@ -20,6 +20,8 @@ class Method:
     """An unfitted estimator, given the number of clusters and the seed."""
     nested: bool = False
     """Its clusters for every K are cuts of one `linkage_` of the rows."""
+    two_level: bool = False
+    """It trains a map, and its `linkage_` is a tree of the map's units."""
     quadratic: bool = False
     """It holds the distances between all rows."""
     any_distance: bool = False
@@ -61,13 +63,19 @@ class Partitions:
     ) -> None:
         self._rows = X
         self._fit = partial(method.fit, X, seed=seed, weights=weights, **parameters)
-        self.linkage: NDArray[Any] | None = self._fit(k=1).linkage_ if method.nested else None
+        self.linkage: NDArray[Any] | None = None
+        self._leaves: NDArray[Any] | slice = slice(None)
+        if method.nested or method.two_level:
+            fitted = self._fit(k=1)
+            self.linkage = fitted.linkage_
+            if method.two_level:
+                self._leaves = fitted.units_.searchsorted(fitted.som_.labels_)
 
     def __call__(self, k: int) -> "NDArray[Any]":
         from banksom.cluster.ward import cut
 
         if self.linkage is not None:
-            return cut(self.linkage, k)
+            return cut(self.linkage, min(k, len(self.linkage) + 1))[self._leaves]
         fitted = self._fit(k=k)
         labels: NDArray[Any] = (
             fitted.labels_ if hasattr(fitted, "labels_") else fitted.predict(self._rows)
@@ -97,6 +105,13 @@ def _tree(linkage: str, *, any_distance: bool, on_prototypes: bool) -> Method:
     )
 
 
+def _grown(kind: str) -> Method:
+    return Method(
+        lambda k, seed: cluster.GrownMapWard(k, som=getattr(cluster, kind)(random_state=seed)),
+        two_level=True,
+    )
+
+
 METHODS = {
     "kmeans": Method(_kmeans, on_prototypes=True),
     "pam": Method(
@@ -123,6 +138,9 @@ METHODS = {
     "ward-kmeans": Method(
         lambda k, seed: cluster.WardKMeans(k, random_state=seed), on_prototypes=True
     ),
+    "som-ward": Method(lambda k, seed: cluster.SOMWard(k, random_state=seed), two_level=True),
+    "gsom": _grown("GSOM"),
+    "ghsom": _grown("GHSOM"),
     "fcm": Method(lambda k, seed: cluster.FuzzyCMeans(k, random_state=seed), on_prototypes=True),
     "gmm": Method(_mixture, on_prototypes=True),
     "twostep": Method(lambda k, seed: cluster.TwoStep(k, random_state=seed), on_prototypes=True),

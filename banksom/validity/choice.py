@@ -22,6 +22,7 @@ def choose_k(
     weights: ArrayLike | None = None,
     linkage: ArrayLike | None = None,
     sample: ArrayLike | None = None,
+    categories: Sequence[slice] = (),
     other_votes: Mapping[str, int] | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
@@ -33,7 +34,8 @@ def choose_k(
 
     `supported` is false if the gap statistic cannot tell the data from a single cloud. Where the
     rows are a map's prototypes, give it a `sample` of real rows in the same space: prototypes lie
-    on a bent sheet, which looks like structure whatever the data.
+    on a bent sheet, which looks like structure whatever the data. `categories` are as in
+    `gap_statistic`.
     """
     points = np.asarray(rows, dtype=np.float64)
     mass = np.ones(len(points)) if weights is None else np.asarray(weights, dtype=np.float64)
@@ -55,9 +57,11 @@ def choose_k(
 
     voters = indices(points, mass, parts, ks, seed)
     if sample is None:
-        gap = gap_statistic(points, mass, ks[-1] + 1, seed)
+        gap = gap_statistic(points, mass, ks[-1] + 1, seed, categories)
     else:
-        gap = gap_statistic(np.asarray(sample, dtype=np.float64), None, ks[-1] + 1, seed)
+        gap = gap_statistic(
+            np.asarray(sample, dtype=np.float64), None, ks[-1] + 1, seed, categories
+        )
     elbow = _elbow(parts, ks)
     jump = None if linkage is None else _jump(np.asarray(linkage)[::-1, 2], ks)
     ballots = {name: index.k for name, index in voters.items()}
@@ -70,14 +74,7 @@ def choose_k(
         "candidates": ks,
         "votes": [counts[k] for k in ks],
         "ballots": ballots,
-        "gap": {
-            "k": gap.k,
-            "ks": list(range(1, len(gap.gap) + 1)),
-            "values": _listed(gap.gap),
-            "standard_errors": _listed(gap.standard_error),
-            "log_w": _listed(gap.log_w),
-            "rows": gap.rows,
-        },
+        "gap": gap.as_evidence(),
         "elbow": elbow,
         "silhouette": {
             "k": voters["Silhouette"].k,

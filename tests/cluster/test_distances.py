@@ -42,7 +42,8 @@ def test_mahalanobis_ignores_units_and_redundant_columns():
     assert all_pairs(padded, "mahalanobis") == pytest.approx(pdist(X, "mahalanobis"))
 
 
-def test_closest_is_the_same_on_the_fast_path():
+def test_closest_is_the_same_on_the_fast_path(monkeypatch):
+    monkeypatch.setattr("banksom.cluster.distances.WORTH_COMPILING", 0)
     rng = np.random.default_rng(0)
     rows, others = rng.normal(size=(50, 3)), rng.normal(size=(200, 3))
     rows[::7, 1] = NAN

@@ -1,0 +1,1 @@
+"""The thesis's simulation study (chapter 4), repeated with our methods."""

@@ -1,0 +1,155 @@
+"""Read the table, and decide which of its columns describe the rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_float_dtype
+
+from banksom.cluster.mixed import MAX_CATEGORIES, as_categories
+from banksom.errors import BanksomError
+from banksom.reading import read_table
+from banksom.reading.layout import column_key
+from banksom.settings.source import Spelling
+from banksom.table.options import Options
+
+MOST_MISSING = 0.75
+MOST_ALIKE = 0.95
+MOST_UNNAMED_CATEGORIES = 50
+IDENTIFIER = "an identifier"
+ALMOST_CONSTANT = "almost constant"
+
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^id[\W_]|(client|customer|account)id$)|[a-z]I[dD]$")
+KEY_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|number|key|index|row|client|customer|account)$")
+NUMBER = r"[-+]?[\d., ]*\d([eE][-+]?\d+)?"
+
+
+@dataclass(frozen=True)
+class Columns:
+    numbers: pd.DataFrame
+    categories: pd.DataFrame
+    identifiers: pd.DataFrame
+    dropped: dict[str, str]
+    weights: dict[str, float]
+
+
+def read_columns(path: Path, spelling: Spelling, options: Options) -> Columns:
+    frame = _read(path, spelling, text=options.categorical)
+    if frame.empty:
+        raise BanksomError(f"{path.name} has no rows below its header.")
+    categorical = _find(frame, options.categorical, "--categorical")
+    named = {*categorical, *_find(frame, options.columns, "--columns")}
+    ids = [name for name in frame if name not in named and _is_identifier(str(name), frame[name])]
+    wanted = [str(name) for name in frame if name in named or not options.columns]
+    mistyped = [n for n in wanted if n not in {*ids, *categorical} and _is_mistyped(frame[n])]
+    if mistyped or any(is_float_dtype(frame[name]) for name in ids):
+        # An identifier must keep all its digits, and the reader can name a bad cell's line.
+        frame = _read(path, spelling, text=[*categorical, *map(str, ids)], numbers=mistyped)
+    frame = frame.replace([np.inf, -np.inf], np.nan)
+
+    reasons = {
+        name: IDENTIFIER if name in ids else _unfit(frame[name], name in named, options)
+        for name in wanted
+    }
+    dropped = {name: reason for name, reason in reasons.items() if reason}
+    if len(dropped) == len(wanted):
+        dropped = {name: reason for name, reason in dropped.items() if reason != ALMOST_CONSTANT}
+    if len(dropped) == len(wanted):
+        raise BanksomError(_nothing_left(path, dropped))
+    kept = frame[[name for name in wanted if name not in dropped]]
+    numbers = kept.select_dtypes("number")
+    categories = kept.drop(columns=numbers.columns)
+    categories = pd.DataFrame({n: as_categories(categories[n]) for n in categories}, kept.index)
+    _check_categories(categories, options)
+    weighted = _find(kept, list(options.weights), "--weights")
+    weights = dict(zip(weighted, options.weights.values(), strict=True))
+    return Columns(numbers, categories, frame[ids], dropped, weights)
+
+
+def _read(path: Path, spelling: Spelling, **columns: Sequence[str]) -> pd.DataFrame:
+    try:
+        return read_table(path, spelling, **columns)
+    except BanksomError as error:
+        message = re.sub(r"\bsource\.(?=encoding|decimal|delimiter|sheet)", "--", str(error))
+        if columns.get("numbers"):
+            message += " Or name the column in --categorical, or leave it out of --columns."
+        raise BanksomError(message) from None
+
+
+def _find(frame: pd.DataFrame, names: Sequence[str], option: str) -> list[str]:
+    own = {column_key(name): name for name in frame.columns}
+    for name in names:
+        if column_key(name) not in own:
+            nearest = ", ".join(get_close_matches(name, list(frame.columns), n=5, cutoff=0))
+            raise BanksomError(f"{option} names {name!r}, but the nearest columns are {nearest}.")
+    return [name if name in frame else own[column_key(name)] for name in names]
+
+
+def _is_identifier(name: str, column: "pd.Series[Any]") -> bool:
+    """By its name, or because it counts the rows."""
+    values = column.dropna()
+    if values.empty or (is_float_dtype(values) and (values % 1 != 0).any()):
+        return False
+    if ID_NAME.search(name):
+        return True
+    if len(values) < len(column) or not values.is_unique:
+        return False
+    if KEY_NAME.search(name):
+        return True
+    return len(values) >= 20 and is_float_dtype(values) and np.ptp(values) == len(values) - 1
+
+
+def _is_mistyped(column: "pd.Series[Any]") -> bool:
+    """Mostly numbers. Where all cells are digits, the reader has taken them for codes."""
+    if is_float_dtype(column):
+        return False
+    return bool(0.5 < column.dropna().str.fullmatch(NUMBER).mean() < 1)
+
+
+def _unfit(column: "pd.Series[Any]", is_named: bool, options: Options) -> str | None:
+    counts = column.value_counts()
+    if counts.empty:
+        return "empty"
+    if not is_float_dtype(column):
+        if column.nunique(dropna=False) == 1:
+            return "constant"
+        if is_named:
+            return None
+        if len(counts) > min(MOST_UNNAMED_CATEGORIES, counts.sum() / 2):
+            return "text with too many values"
+        if options.categorical or not options.is_two_step:
+            return "text that --categorical does not name"
+    elif column.max() - column.min() <= 1e-14 * column.abs().max():
+        return "constant"
+    if options.clean and column.isna().mean() > MOST_MISSING:
+        return "almost empty"
+    if options.clean and is_float_dtype(column) and counts.max() >= MOST_ALIKE * counts.sum():
+        return ALMOST_CONSTANT
+    return None
+
+
+def _nothing_left(path: Path, dropped: dict[str, str]) -> str:
+    why = "; ".join(f"{name} is {reason}" for name, reason in list(dropped.items())[:10])
+    if set(dropped.values()) <= {"constant", "empty", IDENTIFIER}:
+        return f"{path.name} has only 1 distinct row, too few for any clusters: {why}."
+    return f"{path.name} has nothing to cluster on: {why}. Name columns in --categorical."
+
+
+def _check_categories(categories: pd.DataFrame, options: Options) -> None:
+    counts = categories.nunique()
+    if counts.sum() > MAX_CATEGORIES:
+        raise BanksomError(
+            f"The categorical columns have {counts.sum():,} categories, {counts.max():,} of them "
+            f"in {counts.idxmax()!r}. The limit is {MAX_CATEGORIES:,}: leave that column out."
+        )
+    needs_numbers = options.distance == ("euclidean" if options.is_two_step else "mahalanobis")
+    if len(counts) and needs_numbers:
+        raise BanksomError(
+            f"{options.method} with {options.distance} distance takes no categorical columns, "
+            f"such as {counts.index[0]!r}. Leave out --distance, or list numbers in --columns."
+        )

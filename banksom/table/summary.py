@@ -1,0 +1,188 @@
+"""What a clustering found, as the tables and the JSON that are written out."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from banksom import __version__
+from banksom.table.clustering import NOISE, Clustering
+from banksom.table.columns import Columns
+from banksom.table.options import Options
+from banksom.table.space import EXTREME, INCOMPLETE, ORDINARY, Indices, Space
+from banksom.validity.scores import Separation, davies_bouldin, separation
+
+ROWS_TO_SCORE = 10_000
+FITTED_NUMBERS = (
+    "agglomerative_coefficient",
+    "divisive_coefficient",
+    "fuzziness",
+    "inertia",
+    "partition_coefficient",
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    options: Options
+    columns: Columns
+    space: Space
+    clustering: Clustering
+
+    def scored_rows(self) -> Indices:
+        rows = self.space.ordinary
+        return np.extract(self.clustering.segments[rows] != NOISE, rows)[:ROWS_TO_SCORE]
+
+    def separation(self) -> Separation | None:
+        rows = self.scored_rows()
+        segments = self.clustering.segments[rows]
+        if len(np.unique(segments)) < 2:
+            return None
+        return separation(self.space.points(rows), segments, self.space.distance.between)
+
+
+def labels_table(result: Result) -> pd.DataFrame:
+    space, clustering = result.space, result.clustering
+    segments = pd.Series(space.in_file_order(clustering.segments), dtype="Int64")
+    table = pd.DataFrame(
+        {
+            "row": segments.index + 1,
+            "segment": segments.mask(segments == NOISE),
+            "status": np.where(segments == NOISE, "noise", space.in_file_order(space.status)),
+        }
+    )
+    if clustering.memberships is not None:
+        table["membership"] = pd.Series(space.in_file_order(clustering.memberships)).round(4)
+    identifiers = result.columns.identifiers.rename(columns={"row": "row_in_table"})
+    return pd.concat([table, identifiers], axis=1)
+
+
+def profiles_table(result: Result) -> pd.DataFrame:
+    """Of the ordinary rows, in the table's units and without the filled gaps."""
+    space = result.space
+    rows = space.ordinary[result.clustering.segments[space.ordinary] != NOISE]
+    segments = pd.Index(result.clustering.segments[rows], name="segment")
+    parts: list[pd.DataFrame] = []
+    for name, column in result.columns.numbers.iloc[space.order[rows]].items():
+        own = column.groupby(segments).agg(["mean", "median"])
+        shift = (own["mean"] - column.mean()) / (column.std() or 1)
+        parts.append(own.assign(column=name, category="", overall=column.mean(), shift=shift))
+    for name, column in result.columns.categories.iloc[space.order[rows]].items():
+        for category in column.cat.categories:
+            has = column == category
+            own = has.groupby(segments).agg(["mean"])
+            shift = (own["mean"] - has.mean()) / (has.std() or 1)
+            label = category or "(missing)"
+            parts.append(own.assign(column=name, category=label, overall=has.mean(), shift=shift))
+    order = ["segment", "column", "category", "mean", "median", "overall", "shift"]
+    return pd.concat(parts).reset_index().reindex(columns=order)
+
+
+def summarise(result: Result, separated: Separation | None) -> dict[str, Any]:
+    clustering, columns, status = result.clustering, result.columns, result.space.status
+    sizes = np.bincount(clustering.segments)
+    summary = {
+        "table": result.name,
+        "method": result.options.method,
+        "k": clustering.k,
+        "supported": clustering.evidence["supported"],
+        "verdict": _verdict(clustering),
+        "sizes": sizes[1:],
+        "rows": {
+            "read": len(status),
+            "trained_on": len(clustering.trained_on),
+            "outliers": (status == EXTREME).sum(),
+            "incomplete": (status == INCOMPLETE).sum(),
+            "noise": sizes[NOISE],
+        },
+        "columns": list(columns.numbers),
+        "categorical": list(columns.categories),
+        "dropped_columns": columns.dropped,
+        "filled_gaps": {n: count for n, count in columns.numbers.isna().sum().items() if count},
+        **_scores(result, separated),
+        **_from_estimator(result),
+        "evidence": clustering.evidence,
+        "options": asdict(result.options),
+        "version": __version__,
+    }
+    summary["notes"] = _notes(result, summary)
+    plain: dict[str, Any] = _plain(summary)
+    return plain
+
+
+def _verdict(clustering: Clustering) -> str:
+    if not clustering.evidence["supported"]:
+        return (
+            "The data supports no clusters: the gap statistic cannot tell it from a single cloud. "
+            "The segments only divide that cloud."
+        )
+    suggested = clustering.evidence["gap"]["k"]
+    return f"The gap statistic finds structure, and by itself suggests {suggested} segments."
+
+
+def _scores(result: Result, separated: Separation | None) -> dict[str, Any]:
+    if separated is None:
+        return dict.fromkeys(["silhouette", "dunn", "davies_bouldin", "rows_scored"])
+    rows = result.scored_rows()
+    return {
+        "silhouette": separated.silhouette,
+        "dunn": separated.dunn,
+        "davies_bouldin": davies_bouldin(
+            result.space.points(rows), result.clustering.segments[rows]
+        ),
+        "rows_scored": len(rows),
+    }
+
+
+def _from_estimator(result: Result) -> dict[str, Any]:
+    clustering = result.clustering
+    fitted = clustering.estimator
+    found = {n: getattr(fitted, f"{n}_") for n in FITTED_NUMBERS if hasattr(fitted, f"{n}_")}
+    if hasattr(fitted, "medoid_indices_"):
+        rows = result.space.order[clustering.trained_on[fitted.medoid_indices_]]
+        found["medoid_rows"] = rows[clustering.numbering.argsort()] + 1
+    if result.options.is_two_step:
+        tests = fitted.importance_.rename(columns={"cluster": "segment", "variable": "column"})
+        tests["segment"] = clustering.numbering[tests.segment]
+        found |= {
+            "bic": fitted.bic_,
+            "aic": fitted.aic_,
+            "distance_ratios": fitted.distance_ratios_,
+        }
+        found["importance"] = tests.sort_values("segment", kind="stable").to_dict("records")
+    return found
+
+
+def _notes(result: Result, summary: dict[str, Any]) -> list[str]:
+    rows, notes = summary["rows"], []
+    for reason in dict.fromkeys(result.columns.dropped.values()):
+        names = [name for name, own in result.columns.dropped.items() if own == reason]
+        notes.append(f"Left out as {reason}: {', '.join(names)}.")
+    for count, kind in ((rows["outliers"], "Extreme"), (rows["incomplete"], "Mostly empty")):
+        if count:
+            notes.append(f"{kind} rows, labelled but not fitted on (see --no-clean): {count:,}.")
+    if gaps := sum(summary["filled_gaps"].values()):
+        notes.append(f"Missing numbers, each filled from a similar row: {gaps:,}.")
+    if rows["trained_on"] < (result.space.status == ORDINARY).sum():
+        notes.append(
+            f"Fitted on a sample of {rows['trained_on']:,} of the {rows['read']:,} rows "
+            "(see --sample). All are labelled."
+        )
+    if rows["noise"]:
+        notes.append(f"Rows that are noise, and have no segment: {rows['noise']:,}.")
+    if (asked := len(result.clustering.numbering)) > summary["k"]:
+        notes.append(f"Only {summary['k']} of the {asked} clusters are the nearest for any row.")
+    return notes
+
+
+def _plain(value: Any) -> Any:
+    """As JSON has it: without NumPy's types, and with null for what is not finite."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
