@@ -77,18 +77,30 @@ def density(
         look: dict[str, Any] = {"cmap": DENSITY_RAMP, "edgecolors": WHITE, "linewidths": 0.4}
         grid = (round(1.3 * bins), round(0.5 * bins))
         axes.hexbin(*scores.T, gridsize=grid, extent=tuple(extent.ravel()), mincnt=min_rows, **look)
+        centres = {}
         for number, colour in colours.items():
             own = scores[segments == number]
             if len(own) >= max(min_rows, 2):
                 smooth, level = _core(own, extent)
                 if smooth.max() > level:
                     axes.contour(smooth.T, [level], extent=extent.ravel(), colors=[colour])
-                x, y = np.clip(own.mean(axis=0), low, high)
-                badge(axes, x, y, number, colour)
+                centres[number] = np.clip(own.mean(axis=0), low, high)
+        for number, (x, y) in _kept_apart(centres, np.ptp(extent, axis=1) * [0.05, 0.08]).items():
+            badge(axes, x, y, number, colours[number])
         axes.set(xlim=extent[0], ylim=extent[1], xticks=[], yticks=[])
         axes.set_xlabel(f"First component ({shares[0]:.0%} of the variance)")
         axes.set_ylabel(f"Second component ({shares[1]:.0%})")
         return png(axes)
+
+
+def _kept_apart(places: dict[int, Floats], size: Floats) -> dict[int, Floats]:
+    """Move a label sideways until it covers no earlier one."""
+    settled: dict[int, Floats] = {}
+    for number, place in places.items():
+        while any((np.abs(place - other) < size).all() for other in settled.values()):
+            place = place + size * [0.25, 0]
+        settled[number] = place
+    return settled
 
 
 def _core(scores: Floats, extent: Floats) -> tuple[Floats, float]:

@@ -119,7 +119,7 @@ class Facts:
             return formats.percent(value)
         text = formats.rounded(value, 3 if value >= 10 else 2)
         if unit == "money":
-            return f"{self.run.settings.report.currency} {text}".strip()
+            return f"{self.run.settings.report.currency}\N{NO-BREAK SPACE}{text}".strip()
         return text
 
 

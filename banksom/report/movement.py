@@ -121,7 +121,7 @@ def _draw_sizes(history: dict[Month, list[Segment]]) -> bytes:
             for s in segments:
                 left, right, low = place - 0.42, place + 0.42, top - s.share
                 boxes.append([(left, low), (right, low), (right, top), (left, top)])
-                if s.share > 0.05 and (len(months) <= 4 or place == len(months) - 1):
+                if s.share > 0.05 and (len(months) <= 4 or place in (0, len(months) - 1)):
                     label = f"{s.number}: {s.share:.1%}" if len(months) <= 4 else str(s.number)
                     look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8}
                     axes.text(place, top - s.share / 2, label, color=ink_on(s.colour), **look)

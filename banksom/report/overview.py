@@ -37,9 +37,14 @@ def verdict(manifest: Manifest, segments: list[Segment]) -> View:
     else:
         level, headline = "good", "These segments can be trusted."
     if weak:
-        which = f"Segment {weak[0]} is" if len(weak) == 1 else f"Segments {listed(weak)} are"
-        sentences.append(f"{which} weak: other fits often group those clients differently.")
+        which = _segments_are(weak, "weak")
+        sentences.append(f"{which}: other fits often group those clients differently.")
     return {"level": level, "headline": headline, "text": " ".join(sentences)}
+
+
+def _segments_are(segments: list[str], what: str) -> str:
+    plural, verb = ("", "is") if len(segments) == 1 else ("s", "are")
+    return f"Segment{plural} {listed(segments)} {verb} {what}"
 
 
 def _agreement_sentence(stability: Manifest) -> str:
@@ -61,11 +66,14 @@ def _changes(facts: Facts) -> View:
         return {"headline": "This is the first month.", "text": text}
     matching = facts.manifest["matching"]
     names = facts.published(moves["previous_month"])["names"]["shown"]
+    changed = {
+        "new": [str(number) for number in matching["new"]],
+        "gone": [f"“{names[str(number)]}”" for number in matching["gone"]],
+    }
     sentences = [
         f"{count(moves['moved'])} moved to another, {count(moves['entered'])} entered and "
         f"{count(moves['left'])} left.",
-        *(f"Segment {s.number} is new." for s in facts.segments if s.is_new),
-        *(f"The segment “{names[str(number)]}” is gone." for number in matching["gone"]),
+        *(f"{_segments_are(segments, what)}." for what, segments in changed.items() if segments),
         *(f"Segment {c['from']} is now number {c['to']}." for c in matching["renumbered"]),
         f"A new model was fitted. {model['reason']}"
         if model["refitted"]

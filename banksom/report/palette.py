@@ -1,7 +1,7 @@
 """One colour a segment. Every picture also prints the number, so colour is never the only clue."""
 
 from collections.abc import Iterable, Mapping
-from itertools import count
+from itertools import chain, count
 
 # The first seven are Okabe and Ito's; the last three are from Paul Tol's schemes.
 PALETTE = (
@@ -37,12 +37,15 @@ def colours_for(numbers: Iterable[int]) -> dict[int, str]:
 
 
 def carry_colours(continues: Mapping[int, int | None], earlier: Colours) -> dict[int, str]:
-    """A segment keeps the colour of the one it continues; a new one takes a colour of neither."""
-    free = (colour(number) for number in count(1) if colour(number) not in earlier.values())
-    return {
-        number: earlier[before] if before is not None and before in earlier else next(free)
-        for number, before in continues.items()
-    }
+    """A segment keeps the colour of the one that it continues.
+
+    A new one takes an unused colour of the palette, else that of a segment now gone, else a shade.
+    """
+    kept = {n: earlier[old] for n, old in continues.items() if old is not None and old in earlier}
+    unused_first = sorted(PALETTE, key=lambda option: option in earlier.values())
+    options = chain(unused_first, map(colour, count(len(PALETTE) + 1)))
+    free = (option for option in options if option not in kept.values())
+    return {number: kept.get(number) or next(free) for number in continues}
 
 
 def blend(first: str, second: str, share: float) -> str:

@@ -44,6 +44,8 @@ def test_no_two_segments_share_a_colour_and_a_new_one_takes_a_new_colour():
     assert len(set(colours_for(range(1, 61)).values())) == 60
     carried = carry_colours({1: 3, 2: None}, colours_for([1, 2, 3]))
     assert carried == {1: PALETTE[2], 2: PALETTE[3]}
+    crowded = carry_colours({n: n for n in range(2, 11)} | {1: None}, colours_for(range(1, 11)))
+    assert set(crowded.values()) == set(PALETTE)
 
 
 def test_the_u_matrix_is_the_mean_distance_to_the_neighbours():
