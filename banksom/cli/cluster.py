@@ -34,7 +34,9 @@ def cluster(
     ] = True,
     sample: Annotated[
         int | None,
-        Option(min=1, help="Most rows to fit on [default: 5,000 for pam and trees, else 100,000]"),
+        Option(
+            min=1, help="Most rows to fit on [default: 100,000; pam, trees: 5,000; twostep: all]"
+        ),
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For samples and random starts")] = 0,
     criterion: Annotated[

@@ -93,13 +93,18 @@ def distances(some: Floats, others: Floats, layout: Layout) -> Floats:
 
 @kernel
 def _distance(a: Floats, b: Floats, layout: Layout) -> float:
-    """The log-likelihood that merging loses, or the distance between the centres."""
+    """The log-likelihood that merging loses, or the distance between the centres.
+
+    What is only rounding error counts as 0, so that equal rows always merge.
+    """
     p, n = layout.continuous, a[0] + b[0]
     total = 0.0
     if layout.is_euclidean:
+        size = 0.0
         for j in range(1, 1 + p):
             total += (a[j] / a[0] - b[j] / b[0]) ** 2
-        return float(total**0.5)
+            size += (a[j] / a[0]) ** 2
+        return float(total**0.5) if total > 1e-20 * size else 0.0
     # Logs are most of the cost, so one is taken of a product, as late as overflow allows.
     over_a = over_b = 1.0
     per_a, per_b, per_n = 1 / a[0], 1 / b[0], 1 / n

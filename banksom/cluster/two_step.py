@@ -146,7 +146,8 @@ class TwoStep(ClusterMixin, BaseEstimator):
             np.add.at(features, cut(self.linkage_, k), kept)
             return features[np.argsort(-features[:, 0], kind="stable")]
 
-        solutions = [clusters(k) for k in range(1, min(self.max_clusters, len(kept)) + 1)]
+        distinct = 1 + int(np.count_nonzero(self.linkage_[:, 2]))
+        solutions = [clusters(k) for k in range(1, min(self.max_clusters, distinct) + 1)]
         self.bic_, self.aic_ = statistics.criteria(solutions, self._layout)
         self.distance_ratios_ = statistics.distance_ratios(self.linkage_, len(solutions))
         if isinstance(self.n_clusters, Integral):
@@ -154,9 +155,9 @@ class TwoStep(ClusterMixin, BaseEstimator):
         else:
             criterion = self.bic_ if self.criterion == "bic" else self.aic_
             self.n_clusters_ = statistics.choose_count(criterion, self.distance_ratios_)
-        if self.n_clusters_ > len(kept):
+        if self.n_clusters_ > distinct:
             raise ValueError(
-                f"There are {len(kept)} distinct rows or subclusters among "
+                f"There are {distinct} distinct rows or subclusters among "
                 f"n_samples={sizes.sum():.0f}, too few for {self.n_clusters} clusters. Ask for "
                 "fewer clusters, or for less noise."
             )

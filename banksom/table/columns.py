@@ -112,15 +112,15 @@ def _is_mistyped(column: "pd.Series[Any]") -> bool:
 
 
 def _unfit(column: "pd.Series[Any]", is_named: bool, options: Options) -> str | None:
-    counts = column.value_counts()
-    if counts.empty:
+    values = column.dropna()
+    if values.empty:
         return "empty"
     if not is_float_dtype(column):
         if column.nunique(dropna=False) == 1:
             return "constant"
         if is_named:
             return None
-        if len(counts) > min(MOST_UNNAMED_CATEGORIES, counts.sum() / 2):
+        if values.nunique() > min(MOST_UNNAMED_CATEGORIES, len(values) / 2):
             return "text with too many values"
         if options.categorical or not options.is_two_step:
             return "text that --categorical does not name"
@@ -128,7 +128,7 @@ def _unfit(column: "pd.Series[Any]", is_named: bool, options: Options) -> str | 
         return "constant"
     if options.clean and column.isna().mean() > MOST_MISSING:
         return "almost empty"
-    if options.clean and is_float_dtype(column) and counts.max() >= MOST_ALIKE * counts.sum():
+    if options.clean and is_float_dtype(values) and values.eq(values.median()).mean() >= MOST_ALIKE:
         return ALMOST_CONSTANT
     return None
 

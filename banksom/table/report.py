@@ -155,11 +155,11 @@ def _k_figures(summary: dict[str, Any]) -> Iterator[Figure]:
         ks = list(range(1, len(summary[criterion]) + 1))
         caption = "Sets the most segments: where it stops falling fast."
         yield criterion.upper(), caption, charts.curve_by_k(ks, summary[criterion], k)
-        caption = "Picks among them. Higher is better."
+        caption = "Picks among them: the highest or, of two near equals, the later."
         yield "Ratio of distances", caption, charts.curve_by_k(ks, summary["distance_ratios"], k)
     gap = evidence["gap"]
     picture = charts.curve_by_k(gap["ks"], gap["values"], k, gap["k"], gap["standard_errors"])
-    yield "Gap statistic", "A peak at 1 means that there are no groups.", picture
+    yield "Gap statistic", "The ring is at 1 if no later gap is clearly higher.", picture
 
 
 def _leading_columns(summary: dict[str, Any]) -> dict[int, list[dict[str, Any]]]:

@@ -74,6 +74,14 @@ def test_euclidean_distance_joins_the_nearest_centres():
         TwoStep(distance="euclidean").fit(mixed(30)[0])
 
 
+@pytest.mark.parametrize("distance", ["log-likelihood", "euclidean"])
+def test_equal_rows_are_never_parted(distance):
+    X = np.random.default_rng(0).normal(size=(40, 2)).repeat(50, axis=0)
+    assert list(np.bincount(TwoStep(40, distance=distance).fit_predict(X))) == [50] * 40
+    with pytest.raises(ValueError, match="40 distinct rows"):
+        TwoStep(41, distance=distance).fit(X)
+
+
 def test_importance_matches_scipy():
     frame, _ = mixed(90)
     model = TwoStep(3).fit(frame)

@@ -37,6 +37,22 @@ def test_mess_does_not_spoil_the_clusters(method, tmp_path):
     assert summary["silhouette"] > 0.7
 
 
+def test_a_scale_decides_which_column_counts(tmp_path):
+    wide, side = np.random.default_rng(0).uniform(0, 1000, 100), np.arange(100) % 2
+    frame = pd.DataFrame({"wide": wide, "side": side})
+    for scale in ("z", "minmax", "none"):
+        labels, _ = cluster(frame, tmp_path, k=2, scale=scale)
+        assert same_partition(labels.segment, side) == (scale != "none")
+
+
+def test_twostep_s_noise_gets_no_segment(tmp_path):
+    frame, _ = blobs(600)
+    frame.loc[5] = [60, 60_000, 0.6]
+    labels, summary = cluster(frame, tmp_path, "twostep", noise=0.25, clean=False)
+    assert (labels.status[5], summary["rows"]["noise"]) == ("noise", 1)
+    assert list(labels.row[labels.segment.isna()]) == [6]
+
+
 def test_no_clean_keeps_extreme_rows_and_rare_columns(tmp_path):
     frame, _ = blobs()
     frame.loc[3, "income"] = 1e9

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from banksom.cli import app
 from banksom.errors import BanksomError
+from tests.report.browser import inspect_page
 from tests.table.support import blobs
 
 
@@ -54,7 +55,7 @@ def test_report_has_the_method_s_own_plot(table, method, plot):
     assert plot in (run(table, "--method", method, "--k", "2") / "report.html").read_text("utf-8")
 
 
-def test_users_text_stays_text(tmp_path):
+def test_users_text_stays_text_and_the_page_draws(tmp_path):
     frame, truth = blobs()
     frame["<b>kind</b>"] = [["=1+1", "<script>", "$a$"][group] for group in truth]
     frame.to_csv(tmp_path / "t.csv", index=False)
@@ -63,6 +64,7 @@ def test_users_text_stays_text(tmp_path):
     assert "&lt;b&gt;kind&lt;/b&gt;: &lt;script&gt;" in page
     assert "<script>" not in page
     assert "'=1+1" in set(pd.read_csv(out / "profiles.csv").category)
+    assert inspect_page(out / "report.html") == []
 
 
 @pytest.mark.parametrize(
