@@ -1,5 +1,6 @@
 """`banksom cluster`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -30,7 +31,7 @@ def cluster(
     ] = None,
     weights: Annotated[str, Option(metavar="A=2,B=0.5", help="Of columns; others weigh 1")] = "",
     clean: Annotated[
-        bool, Option(help="Fit without extreme rows and almost empty or constant columns")
+        bool, Option(help="Set aside extreme rows and sparse columns; join spellings")
     ] = True,
     sample: Annotated[
         int | None,
@@ -81,8 +82,8 @@ def cluster(
     )
     summary = cluster_table(table, out, options, spelling)
     sizes = ", ".join(f"{size:,}" for size in summary["sizes"])
-    used = len(summary["columns"] + summary["categorical"])
-    typer.echo(f"{summary['rows']['read']:,} rows, {used} columns, {options.method}.")
+    used = textwrap.shorten(", ".join(summary["columns"] + summary["categorical"]), 400)
+    typer.echo(f"{options.method} on {summary['rows']['read']:,} rows of: {used}.")
     typer.echo(f"Segments: {summary['k']}, of sizes {sizes}.")
     if summary["silhouette"] is not None:
         typer.echo(f"Silhouette: {summary['silhouette']:.3f}.")

@@ -1,6 +1,7 @@
 """Read the table, and decide which of its columns describe the rows."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -36,6 +37,8 @@ class Columns:
     identifiers: pd.DataFrame
     dropped: dict[str, str]
     weights: dict[str, float]
+    respelled: list[str]
+    """The categorical columns in which spellings were joined."""
 
 
 def read_columns(path: Path, spelling: Spelling, options: Options) -> Columns:
@@ -63,12 +66,14 @@ def read_columns(path: Path, spelling: Spelling, options: Options) -> Columns:
         raise BanksomError(_nothing_left(path, dropped))
     kept = frame[[name for name in wanted if name not in dropped]]
     numbers = kept.select_dtypes("number")
-    categories = kept.drop(columns=numbers.columns)
+    written = kept.drop(columns=numbers.columns)
+    categories = written.apply(_one_spelling) if options.clean else written
+    respelled = [str(n) for n in written if written[n].nunique() != categories[n].nunique()]
     categories = pd.DataFrame({n: as_categories(categories[n]) for n in categories}, kept.index)
     _check_categories(categories, options)
     weighted = _find(kept, list(options.weights), "--weights")
     weights = dict(zip(weighted, options.weights.values(), strict=True))
-    return Columns(numbers, categories, frame[ids], dropped, weights)
+    return Columns(numbers, categories, frame[ids], dropped, weights, respelled)
 
 
 def _read(path: Path, spelling: Spelling, **columns: Sequence[str]) -> pd.DataFrame:
@@ -131,6 +136,17 @@ def _unfit(column: "pd.Series[Any]", is_named: bool, options: Options) -> str | 
     if options.clean and is_float_dtype(values) and values.eq(values.median()).mean() >= MOST_ALIKE:
         return ALMOST_CONSTANT
     return None
+
+
+def _one_spelling(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """North, NORTH and North. all become whichever of them is the most common."""
+    counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    usual: dict[str, str] = {}
+    spellings = {}
+    for text in map(str, counts.index):
+        key = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+        spellings[text] = usual.setdefault(key, text)
+    return column.map(spellings)
 
 
 def _nothing_left(path: Path, dropped: dict[str, str]) -> str:

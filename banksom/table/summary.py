@@ -160,6 +160,8 @@ def _notes(result: Result, summary: dict[str, Any]) -> list[str]:
     for reason in dict.fromkeys(result.columns.dropped.values()):
         names = [name for name, own in result.columns.dropped.items() if own == reason]
         notes.append(f"Left out as {reason}: {', '.join(names)}.")
+    if respelled := ", ".join(result.columns.respelled):
+        notes.append(f"Categories that differ only in case or spacing were joined in: {respelled}.")
     for count, kind in ((rows["outliers"], "Extreme"), (rows["incomplete"], "Mostly empty")):
         if count:
             notes.append(f"{kind} rows, labelled but not fitted on (see --no-clean): {count:,}.")

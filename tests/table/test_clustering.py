@@ -53,6 +53,15 @@ def test_twostep_s_noise_gets_no_segment(tmp_path):
     assert list(labels.row[labels.segment.isna()]) == [6]
 
 
+def test_spellings_of_a_category_are_joined_and_signs_are_not(tmp_path):
+    kinds = ["Café", "Café", "CAFÉ", "Cafe\u0301.", "< 100", "<  100", "< 100", "> 100"] * 5
+    frame = pd.DataFrame({"kind": kinds, "n": 0})
+    _, summary = cluster(frame, tmp_path, "twostep")
+    assert summary["sizes"] == [20, 15, 5]
+    assert "joined in: kind" in summary["notes"][-1]
+    assert cluster(frame, tmp_path, "twostep", 6, clean=False)[1]["k"] == 6
+
+
 def test_no_clean_keeps_extreme_rows_and_rare_columns(tmp_path):
     frame, _ = blobs()
     frame.loc[3, "income"] = 1e9
