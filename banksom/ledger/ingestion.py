@@ -24,7 +24,7 @@ from banksom.reading.files import find_files, short_names
 from banksom.reading.formats import open_table
 from banksom.reading.numbers import AmbiguousError
 from banksom.settings import Settings
-from banksom.workspace import Workspace
+from banksom.workspace import FILES, FOLDERS, Workspace
 
 # A file written again within one tick of a coarse file-system clock keeps its times.
 CLOCK_TICK_NS = 2 * 10**9
@@ -33,17 +33,14 @@ CODE = ("reading/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql")
 NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
 
 
-def list_files(settings: Settings, workspace: Workspace | None = None) -> list[Path]:
+def list_files(settings: Settings, workspace: Workspace) -> list[Path]:
     source = settings.source
     if not source.files:
         raise BanksomError(
             "No transaction files are listed. Name them on the command line or in source.files; "
             "`banksom init FILES` drafts the settings."
         )
-    ours = (
-        [workspace.cache, workspace.scratch, workspace.runs, workspace.results] if workspace else []
-    )
-    ours += [workspace.root / REJECTS_FILE] if workspace else []
+    ours = [workspace.root / name for name in (*FOLDERS, *FILES)]
     return find_files(source.files, ours + ([source.clients] if source.clients else []))
 
 

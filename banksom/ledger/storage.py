@@ -12,7 +12,10 @@ from banksom.database import Database, literal_path, sql_text
 from banksom.months import Month
 from banksom.reading.table import literal
 
-PARQUET_OPTIONS = "format parquet, compression lz4, write_bloom_filter false"
+# Only types and currencies repeat enough for a dictionary; trying one for the rest costs a tenth.
+PARQUET_OPTIONS = (
+    "format parquet, compression lz4, dictionary_size_limit 64, write_bloom_filter false"
+)
 
 
 @dataclass(frozen=True)

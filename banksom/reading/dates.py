@@ -55,12 +55,16 @@ def timestamp_sql(table: Table, column: int, dates: Dates, zone: str | None) -> 
         return _in_zone(moment, zone) if zone and dates.is_universal else moment
     if not dates.formats:
         return "null::timestamp"
-    if any(re.match("%[dmyY]%", form) for form in dates.formats):
+    is_compact = any(re.match("%[dmyY]%", form) for form in dates.formats)
+    if is_compact:
         # A date kept as a number has lost its leading zero.
         text = f"case when length({text}) in (5, 7) then '0' || {text} else {text} end"
     formats = f"[{', '.join(map(literal, dates.formats))}]"
     if not dates.has_offsets:
-        return f"try_strptime({text}, {formats})::timestamp"
+        moment = f"try_strptime({text}, {formats})"
+        if table.is_text(column) and not is_compact:
+            moment = f"coalesce(try_strptime(c{column}, {formats}), {moment})"  # spares the trim
+        return f"{moment}::timestamp"
     written = f"try_strptime(without_offset({text}), {formats})::timestamp"
     if zone is None:
         return written
