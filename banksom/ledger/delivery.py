@@ -130,8 +130,8 @@ class _Review:
     def doubles(self) -> Iterator[Finding]:
         for extract, month, tally in pieces(self.ledger, self.judged):
             if not tally.content_xor and not tally.ids and tally.rows >= TELLING_ROWS:
-                rows = (Rows.of_month(extract, month),)
-                yield Finding("doubled_share", 1, f"{month}, every row twice", rows, month)
+                first = (Rows.of_month(extract, month),)
+                yield Finding("doubled_share", 1, str(month), first, month, "every row twice")
         if len(self.ledger.extracts) < 2:
             return
         named = set()

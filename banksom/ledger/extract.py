@@ -2,10 +2,10 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from banksom.database import Database, sql_text
@@ -79,15 +79,24 @@ def read_extract(
     buckets = max(min_buckets, buckets_for(table.rows / months, resources))
     expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
 
-    columns = mapping.define_mapped(db, table, source, fields, style)
-    unused = _store(db, table, columns, folder / "rows", buckets)
+    def store(style: Style) -> tuple[list[str], Counter[str]]:
+        """Write the usable rows, and count the others by their problem."""
+        shutil.rmtree(folder / "rows", ignore_errors=True)
+        columns = mapping.define_mapped(db, table, source, fields, style)
+        query, problems = _only(columns, "ledger/placed"), list(rejects.PROBLEMS)
+        counts = write_partitions(
+            db, resources, query, folder / "rows", problems=problems, buckets=buckets
+        )
+        unused = Counter({problem: counts[-number] for number, problem in enumerate(problems, 1)})
+        return columns, unused + Counter(columns=table.count_malformed())
+
+    columns, unused = store(style)
     # A spelling that the sample lacks shows up as unreadable rows.
     if unused["timestamp"] + unused["amount"] + unused["balance"] and _failing(unused) != expected:
         wider = mapping.find_style(db, table, source, fields, hints, whole=True)
         if wider != style:
             style = wider
-            columns = mapping.define_mapped(db, table, source, fields, style)
-            unused = _store(db, table, columns, folder / "rows", buckets)
+            columns, unused = store(style)
     skipped = Counter({problem: unused[problem] for problem in rejects.HARMLESS})
     found: list[Reject] = []
     if _failing(unused) == expected:
@@ -112,39 +121,26 @@ def read_extract(
     )
 
 
-def rebucket(db: Database, extract: Extract, buckets: int, folder: Path) -> None:
+def rebucket(
+    db: Database, resources: Resources, extract: Extract, buckets: int, folder: Path
+) -> None:
     """Copy an extract into `folder` with more buckets, without going back to its source."""
-    (folder / "rows").mkdir()
+    query = _only(extract.columns, "ledger/rebucketed")
     for index in extract.tallies:
         view_rows(db, "stored", stored_files(extract.folder / "rows", Month(index)))
-        write_partitions(
-            db, sql_text("ledger/rebucketed"), folder / "new", month=index, buckets=buckets
-        )
-        (folder / "new" / f"month={index}").rename(folder / "rows" / f"month={index}")
+        write_partitions(db, resources, query, folder / "rows", month=index, buckets=buckets)
     if extract.rejects:
         shutil.copy(extract.folder / rejects.REJECTS_FILE, folder)
     replace(extract, buckets=buckets).save(folder)
 
 
+def _only(columns: Sequence[str], query: str) -> str:
+    """Even a column of nothing but NULL takes time to write."""
+    return f"select {', '.join(columns)}, month, bucket from ({sql_text(query)})"
+
+
 def _failing(unused: Counter[str]) -> int:
     return sum(unused[problem] for problem in rejects.UNREADABLE)
-
-
-def _store(
-    db: Database, table: Table, columns: list[str], folder: Path, buckets: int
-) -> Counter[str]:
-    """Write the usable rows, and count the others by their problem."""
-    shutil.rmtree(folder, ignore_errors=True)
-    problems = list(rejects.PROBLEMS)
-    # Even a column of nothing but NULL takes time to write.
-    query = f"select {', '.join(columns)}, month, bucket from ({sql_text('ledger/placed')})"
-    write_partitions(db, query, folder, problems=problems, buckets=buckets)
-    unused = Counter(columns=table.count_malformed())
-    for number, problem in enumerate(problems, 1):
-        for part in folder.glob(f"month=-{number}"):
-            unused[problem] = sum(pq.read_metadata(f).num_rows for f in part.rglob("*.parquet"))
-            shutil.rmtree(part)
-    return unused
 
 
 def _tally_months(db: Database, folder: Path) -> dict[int, Tally]:

@@ -141,7 +141,7 @@ class _Cache:
         target = self.folder / f"{extract.folder.name.partition('-')[0]}-{buckets}"
         if not target.exists():
             with building(target, self.scratch) as folder:
-                rebucket(self.db, extract, buckets, folder)
+                rebucket(self.db, self.settings.resources, extract, buckets, folder)
             discard(extract.folder, self.scratch)
         return replace(extract, buckets=buckets, folder=target)
 

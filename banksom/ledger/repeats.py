@@ -11,7 +11,6 @@ from banksom.fingerprints import fingerprint
 from banksom.ledger.extract import Extract
 from banksom.ledger.ledger import Part
 from banksom.ledger.storage import (
-    PARQUET_OPTIONS,
     Tally,
     building,
     stored_files,
@@ -54,10 +53,7 @@ def _without_repeats(db: Database, month: Month, part: Part, buckets: int, targe
         folder = target / f"month={month.index}" / f"bucket={bucket}"
         folder.mkdir(parents=True)
         view_rows(db, "stored", files(bucket))
-        db.connection.execute(
-            f"copy (\n{sql_text('ledger/without_repeats')}\n) to ? ({PARQUET_OPTIONS})",
-            [str(folder / "rows.parquet")],
-        )
+        db.write("ledger/without_repeats", folder / "rows.parquet")
     return tally(db, stored_files(target, month))
 
 

@@ -2,20 +2,26 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from banksom.database import Database, literal_path, sql_text
 from banksom.months import Month
 from banksom.reading.table import literal
+from banksom.settings.resources import Resources
 
-# Only types and currencies repeat enough for a dictionary; trying one for the rest costs a tenth.
-PARQUET_OPTIONS = (
-    "format parquet, compression lz4, dictionary_size_limit 64, write_bloom_filter false"
-)
+ROWS_AT_ONCE_PER_GB = 500_000
 
 
 @dataclass(frozen=True)
@@ -57,15 +63,56 @@ def tally(db: Database, files: Sequence[Path]) -> Tally:
     return Tally(**counts, currencies=tuple(sorted(c for c in currencies if isinstance(c, str))))
 
 
-def write_partitions(db: Database, query: str, folder: Path, **values: Any) -> None:
-    """Write the rows of `query` by its columns `month` and `bucket`."""
-    execute = db.connection.execute
-    execute("set preserve_insertion_order = false")
-    execute(
-        f"copy (\n{query}\n) to $folder ({PARQUET_OPTIONS}, partition_by (month, bucket))",
-        {**values, "folder": str(folder)},
+def write_partitions(
+    db: Database, resources: Resources, query: str, folder: Path, **values: Any
+) -> Counter[int]:
+    """Write the rows of `query` by its columns `month` and `bucket`, and count each month's.
+
+    Rows with a negative month are only counted. DuckDB's partitioned COPY would first gather all
+    the rows, which for a large file means writing them to disk twice.
+    """
+    db.connection.execute("set preserve_insertion_order = false; set arrow_output_version = '1.5'")
+    at_once = int(ROWS_AT_ONCE_PER_GB * min(resources.memory_gb, 16))
+    counts: Counter[int] = Counter()
+    with ThreadPoolExecutor(resources.threads) as pool:
+        writing: list[Future[None]] = []
+        for batch in db.connection.sql(query, params=values).to_arrow_reader(at_once):
+            rows = batch.drop_columns(["month", "bucket"])
+            for write in writing:
+                write.result()
+            writing = []
+            for month, bucket, positions in _partitions(batch):
+                counts[month] += len(positions)
+                if month >= 0:
+                    target = folder / f"month={month}" / f"bucket={bucket}" / f"{uuid4()}.parquet"
+                    writing.append(pool.submit(_write, rows, positions, target))
+        for write in writing:
+            write.result()
+    db.connection.execute("reset preserve_insertion_order; reset arrow_output_version")
+    return counts
+
+
+def _partitions(batch: pa.RecordBatch) -> Iterator[tuple[int, int, np.ndarray]]:
+    months, buckets = batch["month"].to_numpy(), batch["bucket"].to_numpy()
+    keys, _ = pd.factorize(months.astype(np.int64) << 32 | buckets)
+    # NumPy sorts keys of up to 16 bits by radix.
+    order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+    for positions in np.split(order, np.cumsum(np.bincount(keys)))[:-1]:
+        yield int(months[positions[0]]), int(buckets[positions[0]]), positions
+
+
+def _write(rows: pa.RecordBatch, positions: np.ndarray, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(
+        pa.table(rows if len(positions) == len(rows) else rows.take(positions)),
+        target,
+        compression="lz4",
+        use_dictionary=["type", "currency"],
+        store_decimal_as_integer=True,
+        store_schema=False,
+        write_statistics=False,
+        row_group_size=1 << 17,
     )
-    execute("reset preserve_insertion_order")
 
 
 def stored_files(folder: Path, month: Month, bucket: int | None = None) -> list[Path]:

@@ -1,12 +1,12 @@
 """Opening a file by what it holds, whatever it is called."""
 
-import errno
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from banksom.database import Database
 from banksom.errors import BanksomError
@@ -49,16 +49,12 @@ def open_table(
                 yield open_delimited(db, path, name, spelling, expected, Path(folder))
     except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
         raise
-    except duckdb.OutOfMemoryException:
-        raise BanksomError(
-            f"Reading {name} ran out of memory. Raise resources.memory_gb."
-        ) from None
-    except (duckdb.Error, OSError) as error:
-        if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
-            raise BanksomError(
-                f"The disk filled up while reading {name}. Free some space."
-            ) from None
-        raise BanksomError(
-            f"{name} is damaged and cannot be read ({type(error).__name__}). "
-            "Have it delivered again."
-        ) from None
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        # A stream of rows wraps DuckDB's errors in Arrow's, which leaves only the words to go by.
+        if "Out of Memory" in str(error) or isinstance(error, MemoryError):
+            fault = f"Reading {name} ran out of memory. Raise resources.memory_gb."
+        elif "No space left" in str(error):
+            fault = f"The disk filled up while {name} was read. Free some space."
+        else:
+            fault = f"{name} is damaged ({type(error).__name__}). Have it delivered again."
+        raise BanksomError(fault) from None
