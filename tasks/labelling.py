@@ -3,8 +3,10 @@
 from banksom.gates import pass_gate
 from banksom.modelling.labelling import write_labels
 from banksom.modelling.measures import measure_labels
+from banksom.modelling.planning import note_fixed_k
 from banksom.modelling.samples import Fit
 from banksom.modelling.stability import label_by_fit, write_stability
+from banksom.modelling.support import note_support
 from banksom.run import Run
 from banksom.tasks.stage import stage
 
@@ -17,6 +19,8 @@ def label_with_fit(run: Run, fit: Fit) -> None:
 @stage("compare fits")
 def compare_fits(run: Run, fits: list[Fit]) -> None:
     write_stability(run, fits)
+    note_support(run, fits)
+    note_fixed_k(run)
 
 
 @stage("assign segments")

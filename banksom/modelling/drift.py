@@ -116,8 +116,9 @@ def measure_drift(
             # A model sits too close to a few clients a segment for this to say anything.
             limits.distance + allowance if baseline.sizes.mean() >= 20 else None,
         ),
-        _agreement(standing, sample, fresh, limits.agreement + allowance),
     ]
+    if fresh:
+        measures.append(_agreement(standing, sample, fresh, limits.agreement + allowance))
     return DriftReport(measures, feature_limit, features)
 
 

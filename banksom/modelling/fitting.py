@@ -1,18 +1,19 @@
 """One fit: clean its sample, train its map, and cut the map into segments."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from banksom.cluster import SOM
-from banksom.cluster.nearest import nearest
+from banksom.cluster.methods import METHODS, Partitions
 from banksom.cluster.threads import single_threaded_blas
 from banksom.errors import BanksomError
 from banksom.modelling import stable, thesis
-from banksom.modelling.model import Map, Model, segment_means
+from banksom.modelling.maps import train_map
+from banksom.modelling.model import Cut, Map, Model, segment_means
 from banksom.modelling.outliers import box_plot_limits, fixed_limits, is_outlier
 from banksom.modelling.preparation import Matrix, Preparation
 from banksom.modelling.samples import Fit, read_sample
@@ -21,7 +22,7 @@ from banksom.run import Run
 from banksom.settings import Settings
 from banksom.settings.model import Limits
 
-# Each has `prepare`, `map_size` and `find_centres`.
+# Each has `prepare`, `map_size` and `cut_map`.
 RECIPES = {"stable": stable, "thesis": thesis}
 
 
@@ -46,6 +47,8 @@ def shaping_settings(settings: Settings, horizon: int) -> dict[str, Any]:
     limits = fixed_limits(settings.model.outlier_limits, horizon)
     return {
         "model.seed": settings.model.seed,
+        "model.method": settings.model.method,
+        "model.map": settings.model.map,
         "model.outlier_limits": {name: limit.model_dump() for name, limit in limits.items()},
         "sampling.fractions": settings.sampling.fractions[0],
         "features.money_scale": settings.features.money_scale,
@@ -66,7 +69,7 @@ def clean(run: Run, fit: Fit, sample: pd.DataFrame) -> Training:
             f"{fit.name}, too few for {fit.k} segments. Widen the limits, or remove them."
         )
     with single_threaded_blas():
-        preparation, dropped = RECIPES[run.settings.model.recipe].prepare(features, fit.k)
+        preparation, dropped = RECIPES[run.settings.model.recipe].prepare(features)
     points = preparation.apply(features)
     if (distinct := count_distinct(points, fit.k)) < fit.k:
         raise TooFewClientsError(
@@ -77,35 +80,43 @@ def clean(run: Run, fit: Fit, sample: pd.DataFrame) -> Training:
     return Training(features, len(sample) - len(features), limits, preparation, dropped, points)
 
 
-def count_distinct(points: Matrix, enough: int) -> int:
+def count_distinct(points: NDArray[Any], enough: int) -> int:
     # The first rows settle it for any real bank, without sorting the whole sample.
     if len(np.unique(points[:1000], axis=0)) >= enough:
         return enough
     return min(enough, len(np.unique(points, axis=0)))
 
 
-def train_map(run: Run, fit: Fit, points: Matrix) -> Map:
-    threads = run.settings.resources.threads
-    rows, cols, epochs = RECIPES[run.settings.model.recipe].map_size(points, fit.k, fit.sample)
-    seed = np.random.SeedSequence([run.settings.model.seed, fit.horizon, fit.sample])
-    som = SOM(rows, cols, epochs, int(seed.generate_state(1)[0]), threads).fit(points)
-    if np.count_nonzero(som.hits_) >= fit.k:
-        return Map(rows, cols, som.codebook_.astype(np.float32), som.hits_)
-    # A handful of clients can fill fewer units than there are segments: they become the units.
-    distinct = np.unique(points, axis=0)
-    units = min(len(distinct), thesis.UNITS_A_SEGMENT * fit.k)
-    codebook = distinct[np.linspace(0, len(distinct) - 1, units).round().astype(int)]
-    hits = np.bincount(nearest(points, codebook, threads)[0], minlength=units)
-    return Map(units, 1, codebook, hits)
+def _seed(run: Run, fit: Fit) -> int:
+    entropy = [run.settings.model.seed, fit.horizon, fit.sample]
+    return int(np.random.SeedSequence(entropy).generate_state(1)[0])
+
+
+def fit_map(run: Run, fit: Fit, points: Matrix) -> Map:
+    settings, threads = run.settings.model, run.settings.resources.threads
+    with single_threaded_blas():
+        size = RECIPES[settings.recipe].map_size(points, fit.k, fit.sample)
+        return train_map(points, settings.map, size, fit.k, _seed(run, fit), threads)
+
+
+def cut_map(run: Run, fit: Fit, points: Matrix, som: Map) -> Cut:
+    """Into `fit.k` clusters, by the recipe's own method unless the settings name another."""
+    settings, seed = run.settings.model, _seed(run, fit)
+    with single_threaded_blas():
+        if settings.method is None:
+            own: Cut = RECIPES[settings.recipe].cut_map(points, som, fit.k, seed)
+            return own
+        weights = som.weights_under(settings.recipe)
+        parts = Partitions(METHODS[settings.method], som.prototypes, seed, weights)
+        return Cut(som.prototypes, parts(fit.k))
 
 
 def train_model(run: Run, fit: Fit, training: Training) -> Model:
-    points = training.points
-    with single_threaded_blas():
-        som = train_map(run, fit, points)
-        centres, groups = RECIPES[run.settings.model.recipe].find_centres(points, som, fit.k)
-    clusters = groups[nearest(points, centres, run.settings.resources.threads)[0]]
+    som = fit_map(run, fit, training.points)
+    cut = cut_map(run, fit, training.points, som)
+    clusters = cut.clusters_at(training.points, run.settings.resources.threads)
     largest_first = np.argsort(-np.bincount(clusters, minlength=fit.k), kind="stable")
+    points = cut.place(training.points)
     means = segment_means(points, clusters)[np.unique(clusters, return_inverse=True)[1]]
     return Model(
         recipe=run.settings.model.recipe,
@@ -115,8 +126,7 @@ def train_model(run: Run, fit: Fit, training: Training) -> Model:
         outlier_limits=training.outlier_limits,
         preparation=training.preparation,
         map=som,
-        centres=centres.astype(np.float32),
-        centre_segments=(largest_first.argsort()[groups] + 1).astype(np.int16),
+        cut=replace(cut, clusters=(largest_first.argsort()[cut.clusters] + 1).astype(np.int16)),
         variance=max(float(np.square(points - means).mean(dtype=np.float64)), 1e-9),
     )
 

@@ -44,7 +44,7 @@ def measure_matrix(run: Run, fit: Fit, training: Training) -> pd.DataFrame:
 def measure_model(fit: Fit, training: Training, model: Model) -> pd.DataFrame:
     """A row for each segment that was asked for."""
     numbers = np.arange(1, fit.k + 1)
-    arrays = (model.map.codebook, model.centres)
+    arrays = (model.map.codebook, model.cut.centres)
     not_finite = sum(int((~np.isfinite(array)).sum()) for array in arrays)
     segments = np.zeros(0, int) if not_finite else model.segments_at(training.points)
     return pd.DataFrame(
@@ -52,7 +52,7 @@ def measure_model(fit: Fit, training: Training, model: Model) -> pd.DataFrame:
             "place": [f"segment {number}" for number in numbers],
             "count_clients": [int((segments == number).sum()) for number in numbers],
             "count_not_finite": not_finite,
-            "count_unknown_segment": int((~np.isin(model.centre_segments, numbers)).sum()),
+            "count_unknown_segment": int((~np.isin(model.cut.clusters, numbers)).sum()),
             "count_off_map": len(training.points) - int(model.map.hits.sum()),
         }
     )

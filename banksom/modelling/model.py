@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from banksom.cluster.nearest import nearest
 from banksom.cluster.ward import ward_linkage
-from banksom.modelling.preparation import Matrix, Preparation
+from banksom.modelling.preparation import Matrix, Preparation, project
 from banksom.months import Month
 from banksom.settings.model import Limits, Recipe
 
@@ -26,6 +26,7 @@ class Map:
     codebook: Matrix
     hits: NDArray[np.int64]
     """The training clients of each unit."""
+    topology: str = "hexagonal"
 
     @property
     def prototypes(self) -> Matrix:
@@ -35,6 +36,26 @@ class Map:
     @property
     def weights(self) -> NDArray[np.int64]:
         return self.hits[self.hits > 0]
+
+    def weights_under(self, recipe: Recipe) -> NDArray[np.int64] | None:
+        """The thesis counts every prototype once, however many clients it has."""
+        return None if recipe == "thesis" else self.weights
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A division of the map's space: a point takes the cluster of the nearest centre."""
+
+    centres: Matrix
+    clusters: NDArray[Any]
+    metric: Matrix | None = None
+    """Takes a point into the centres' space, if that is not the map's."""
+
+    def place(self, points: NDArray[Any]) -> Matrix:
+        return points if self.metric is None else project(points, self.metric)
+
+    def clusters_at(self, points: NDArray[Any], threads: int = 1) -> NDArray[Any]:
+        return self.clusters[nearest(self.place(points), self.centres, threads)[0]]
 
 
 @dataclass(frozen=True)
@@ -62,11 +83,10 @@ class Model:
     outlier_limits: dict[str, Limits]
     preparation: Preparation
     map: Map
-    centres: Matrix
-    centre_segments: Segments
-    """A client takes the segment of the nearest centre."""
+    cut: Cut
+    """Its clusters are segment numbers."""
     variance: float
-    """Of the training clients about their segment's mean, along one axis."""
+    """Of the training clients about their segment's mean, along one axis of the cut."""
     baseline: Baseline | None = None
     splits: dict[int, "Model"] = field(default_factory=dict)
     """For a segment that is split, the model that gives its clients the number of their part."""
@@ -74,7 +94,7 @@ class Model:
     @property
     def numbers(self) -> list[int]:
         """The segments before any is split."""
-        return sorted(set(self.centre_segments.tolist()))
+        return sorted(set(self.cut.clusters.tolist()))
 
     @property
     def part_of(self) -> dict[int, int]:
@@ -90,16 +110,15 @@ class Model:
         return list(dict.fromkeys([*self.preparation.features, *self.outlier_limits, *of_splits]))
 
     def renumbered(self, numbers: dict[int, int]) -> Self:
-        renamed = [numbers[old] for old in self.centre_segments.tolist()]
-        return replace(self, centre_segments=np.array(renamed, np.int16))
+        renamed = [numbers[old] for old in self.cut.clusters.tolist()]
+        return replace(self, cut=replace(self.cut, clusters=np.array(renamed, np.int16)))
 
     def map_linkage(self) -> NDArray[np.float64]:
-        weights = None if self.recipe == "thesis" else self.map.weights
-        return ward_linkage(self.map.prototypes, weights)
+        return ward_linkage(self.map.prototypes, self.map.weights_under(self.recipe))
 
     def segments_at(self, points: Matrix, threads: int = 1) -> Segments:
         """The segments, before any is split, of points in the map's space."""
-        return self.centre_segments[nearest(points, self.centres, threads)[0]]
+        return self.cut.clusters_at(points, threads)
 
     def predict(self, features: pd.DataFrame, threads: int = 1) -> Segments:
         if self.splits:
@@ -119,10 +138,11 @@ class Model:
 
     def _membership(self, points: Matrix, threads: int) -> Matrix:
         """As in a mixture of round Gaussians, with each segment's at its nearest centre."""
-        if len(self.centres) == len(self.numbers):
-            squared = cdist(points, self.centres, "sqeuclidean")
+        points, centres = self.cut.place(points), self.cut.centres
+        if len(centres) == len(self.numbers):
+            squared = cdist(points, centres, "sqeuclidean")
         else:
-            groups = (self.centres[self.centre_segments == number] for number in self.numbers)
+            groups = (centres[self.cut.clusters == number] for number in self.numbers)
             squared = np.column_stack([nearest(points, group, threads)[1] for group in groups])
         memberships = softmax(-squared / (2 * self.variance), axis=1)
         return np.asarray(memberships.max(axis=1), np.float32)

@@ -1,6 +1,6 @@
 """The fitted steps that take a client's features into the space where segments are found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from banksom.cluster.threads import single_threaded_blas
 
+BLOCK = 2048
+
 Matrix = NDArray[np.float32]
 Transform = Literal["none", "log", "sqrt", "flag"]
 
-_TRANSFORMS: dict[Transform, Callable[[Matrix], Matrix]] = {
-    "none": lambda values: values,
+_TRANSFORMS: dict[Transform, np.ufunc] = {
+    "none": np.positive,
     "log": np.log1p,
     "sqrt": np.sqrt,
     "flag": np.sign,
@@ -26,13 +28,17 @@ class Column:
     name: str
     feature: str
     transform: Transform
+    knee: float = 1
+    """The value is divided by this before its transform."""
 
 
 def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
     """A row for each column, with negatives clipped to 0 first."""
     values = np.empty((len(columns), len(features)), np.float32)
     for row, column in zip(values, columns, strict=True):
-        row[:] = _TRANSFORMS[column.transform](features[column.feature].to_numpy().clip(0))
+        np.maximum(features[column.feature].to_numpy(), 0, out=row)
+        row /= column.knee
+        _TRANSFORMS[column.transform](row, out=row)
     return values
 
 
@@ -62,9 +68,17 @@ class Preparation:
         scaled = self.scaled(features)
         if self.projection is None:
             return np.ascontiguousarray(scaled)
-        # BLAS adds up in an order that depends on a row's place; 64 bits leave no trace of it.
-        with single_threaded_blas():
-            return (scaled @ self.projection.astype(np.float64)).astype(np.float32)
+        return project(scaled, self.projection)
+
+
+def project(rows: NDArray[np.floating], matrix: Matrix) -> Matrix:
+    """BLAS adds up in an order that depends on a row's place; 64 bits leave no trace of it."""
+    product = np.empty((len(rows), matrix.shape[1]), np.float32)
+    wide = matrix.astype(np.float64)
+    with single_threaded_blas():
+        for start in range(0, len(rows), BLOCK):
+            product[start : start + BLOCK] = rows[start : start + BLOCK].astype(np.float64) @ wide
+    return product
 
 
 def correlations(values: Matrix) -> NDArray[np.float64]:

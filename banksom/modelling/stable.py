@@ -1,43 +1,81 @@
-"""The default recipe, whose segments hold across samples, horizons and months."""
+"""The default recipe, whose segments hold across samples, horizons and months.
+
+No step makes a yes-or-no choice that one sample could make differently from another: features
+and components are weighted down, never dropped. benchmarks/stability.py measures the result.
+"""
+
+import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sklearn.cluster import KMeans
 
 from banksom.catalogue import FEATURES
-from banksom.cluster.ward import cut, ward_linkage
-from banksom.modelling.model import Map, segment_means
+from banksom.modelling.model import Cut, Map
 from banksom.modelling.preparation import Column, Matrix, Preparation, correlations, transform
+from banksom.modelling.refinement import settle, sharpen
 
-Z_LIMIT = 3.0
+KNEE = 0.3
+"""The log bends at this share of a typical value, so it is the same in any currency."""
+Z_LIMIT = 1.5
+"""Tight, or the few users of a rare channel would draw a segment to themselves."""
+COMPONENTS = 20
+LONGEST_SIDE = 16
+CLIENTS_A_UNIT = 4
+EPOCHS = 12
+MOST_CLIENTS_REFINED = 60_000
 
 
-def prepare(training: pd.DataFrame, k: int) -> tuple[Preparation, dict[str, str]]:
-    columns = [
-        Column(name, name, "sqrt" if FEATURES[name].unit in ("share", "flag") else "log")
-        for name in training.columns
-    ]
+def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
+    """Fit the preparation, and say why each dropped column went."""
+    columns = [_column(name, training[name].to_numpy()) for name in training.columns]
     values = transform(training, columns)
-    varies = np.ptp(values, axis=1) > 0
+    varies = np.ptp(values, axis=1) > 1e-6
     dropped = {c.name: "constant" for c, kept in zip(columns, varies, strict=True) if not kept}
-    kept = tuple(c for c in columns if c.name not in dropped)
-    scaling = Preparation(kept, values.mean(axis=1)[varies], values.std(axis=1)[varies], Z_LIMIT)
-    if not kept:
+    scaling = Preparation(
+        columns=tuple(column for column in columns if column.name not in dropped),
+        offset=values.mean(axis=1)[varies],
+        scale=values.std(axis=1)[varies],
+        clip=Z_LIMIT,
+    )
+    del values
+    if not varies.any():
         return scaling, dropped
-    z = scaling.scaled(training).T
-    weights = (correlations(z) ** 2).sum(axis=1) ** -0.5
-    axes = np.linalg.eigh(np.atleast_2d(np.cov(z * weights[:, None])))[1][:, ::-1][:, :4]
-    projection = (weights[:, None] * axes).astype(np.float32)
-    return Preparation(kept, scaling.offset, scaling.scale, Z_LIMIT, projection), dropped
+    return replace(scaling, projection=_projection(scaling.scaled(training).T)), dropped
+
+
+def _column(name: str, values: Matrix) -> Column:
+    if FEATURES[name].unit in ("share", "flag"):
+        return Column(name, name, "sqrt")
+    used = values[values > 0]
+    typical = float(np.sqrt(used).mean(dtype=np.float64)) ** 2 if len(used) else 1
+    return Column(name, name, "log", knee=KNEE * typical)
+
+
+def _projection(z: Matrix) -> Matrix:
+    correlation = correlations(z)
+    # Seven features that say the same thing count as one.
+    weights = np.square(correlation).sum(axis=1) ** -0.5
+    spread = weights * z.std(axis=1)
+    variances, axes = np.linalg.eigh(correlation * np.outer(spread, spread))
+    variances, axes = variances[::-1], axes[:, ::-1]
+    # The first component left out is taken as noise, and every other loses that much variance.
+    # So it hardly matters which of two close components falls on which side of the cut.
+    noise = variances[COMPONENTS] if len(variances) > COMPONENTS else 0
+    noise = np.clip(noise, 0, variances[0] / 2)
+    kept = np.count_nonzero(variances[:COMPONENTS] - noise > 1e-6 * variances[0])
+    axes = axes[:, :kept] * np.sqrt(1 - noise / variances[:kept])
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(kept)])
+    return np.asarray(weights[:, None] * axes * signs, np.float32)
 
 
 def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
-    side = max(1, min(14, int((len(points) / 4) ** 0.5)))
-    return side, side, 20
+    """Rows, columns and epochs."""
+    side = min(LONGEST_SIDE, math.isqrt(len(points) // CLIENTS_A_UNIT))
+    side = max(side, math.isqrt(2 * k) + 1)
+    return side, side, EPOCHS
 
 
-def find_centres(points: Matrix, som: Map, k: int) -> tuple[Matrix, NDArray[np.int32]]:
-    start = segment_means(som.prototypes, cut(ward_linkage(som.prototypes, som.weights), k))
-    centres = KMeans(k, init=start, n_init=1).fit(points).cluster_centers_
-    return centres, np.arange(k, dtype=np.int32)
+def cut_map(points: Matrix, som: Map, k: int, seed: int) -> Cut:
+    clients = points[:MOST_CLIENTS_REFINED].astype(np.float64)
+    return sharpen(clients, settle(clients, som, k, seed))

@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from banksom.errors import BanksomError
-from banksom.modelling.model import Baseline, Map, Model
+from banksom.modelling.model import Baseline, Cut, Map, Model
 from banksom.modelling.preparation import Column, Preparation
 from banksom.months import Month
 from banksom.settings.model import Limits
@@ -25,7 +25,7 @@ def _describe(model: Model) -> dict[str, Any]:
         "horizon": model.horizon,
         "k": model.k,
         "settings": model.settings,
-        "map": {"rows": model.map.rows, "cols": model.map.cols},
+        "map": {"rows": model.map.rows, "cols": model.map.cols, "topology": model.map.topology},
         "variance": model.variance,
         "outlier_limits": {name: x.model_dump() for name, x in model.outlier_limits.items()},
         "clip": model.preparation.clip,
@@ -41,8 +41,9 @@ def _arrays(model: Model, prefix: str = "") -> dict[str, Any]:
         "projection": model.preparation.projection,
         "codebook": model.map.codebook,
         "hits": model.map.hits,
-        "centres": model.centres,
-        "centre_segments": model.centre_segments,
+        "metric": model.cut.metric,
+        "centres": model.cut.centres,
+        "centre_segments": model.cut.clusters,
     }
     if model.baseline:
         own |= {f"baseline_{name}": array for name, array in vars(model.baseline).items()}
@@ -103,8 +104,7 @@ def _assemble(description: dict[str, Any], stored: dict[str, Any], prefix: str =
             projection=arrays.get("projection"),
         ),
         map=Map(**description["map"], codebook=arrays["codebook"], hits=arrays["hits"]),
-        centres=arrays["centres"],
-        centre_segments=arrays["centre_segments"],
+        cut=Cut(arrays["centres"], arrays["centre_segments"], arrays.get("metric")),
         variance=description["variance"],
         baseline=Baseline(*map(np.asarray, baseline.values()))
         if "baseline_sizes" in arrays

@@ -10,6 +10,7 @@ def summary_lines(manifest: Manifest) -> list[str]:
     return [
         *_segment_lines(manifest),
         _stability_line(manifest["stability"]),
+        *_evidence_lines(manifest),
         _model_line(manifest["model"]),
         *_matching_lines(manifest),
         *_migration_lines(manifest),
@@ -34,6 +35,13 @@ def _stability_line(stability: Manifest) -> str:
     if not figures:
         return "Stability was not measured: that takes a second sample or horizon."
     return f"Stability (adjusted Rand; 1 is the same, 0 is chance): {', '.join(figures)}."
+
+
+def _evidence_lines(manifest: Manifest) -> Iterator[str]:
+    if support := manifest.get("support"):
+        yield support["sentence"]
+    if choice := manifest.get("k_choice"):
+        yield choice["reason"]
 
 
 def _model_line(model: Manifest) -> str:

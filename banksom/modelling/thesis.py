@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from banksom.catalogue import FEATURES
 from banksom.cluster.ward import cut, ward_linkage
-from banksom.modelling.model import Map
+from banksom.modelling.model import Cut, Map
 from banksom.modelling.preparation import Column, Matrix, Preparation, correlations, transform
 
 FLAGS = {
@@ -32,7 +32,7 @@ def candidate_columns(features: list[str]) -> list[Column]:
     ]
 
 
-def prepare(training: pd.DataFrame, k: int) -> tuple[Preparation, dict[str, str]]:
+def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
     """Fit the preparation, and say why each dropped column went."""
     columns = candidate_columns(list(training.columns))
     values = transform(training, columns)
@@ -94,6 +94,5 @@ def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
     return *grid_shape(points, count_units(len(points), k)), EPOCHS[min(sample, len(EPOCHS)) - 1]
 
 
-def find_centres(points: Matrix, som: Map, k: int) -> tuple[Matrix, NDArray[np.int32]]:
-    """The centres, and the cluster of each."""
-    return som.prototypes, cut(ward_linkage(som.prototypes), k)
+def cut_map(points: Matrix, som: Map, k: int, seed: int) -> Cut:
+    return Cut(som.prototypes, cut(ward_linkage(som.prototypes), k))

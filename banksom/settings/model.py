@@ -5,12 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from banksom.catalogue import feature_name
+from banksom.cluster.methods import ON_PROTOTYPES
 from banksom.settings.base import Section
 
 OUTLIER_FEATURES = ("Val_Ct_Tran", "Val_Dt_Tran", "Num_Ct_Tran", "Num_Dt_Tran")
 MOST_SEGMENTS = 30
 
 Recipe = Literal["stable", "thesis"]
+MapKind = Literal["batch", "online", "growing"]
 
 
 class Sampling(Section):
@@ -48,15 +50,39 @@ class Drift(Section):
 
 class Model(Section):
     recipe: Recipe = "stable"
-    k: int = Field(default=5, ge=2, le=MOST_SEGMENTS)
-    seed: int = Field(default=0, ge=0)
+    k: int | Literal["auto"] = 5
+    k_range: tuple[int, int] = (2, 10)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     horizon: int | None = None
+    method: str | None = None
+    map: MapKind = "batch"
     refit: Literal["on-drift", "always", "never"] = "on-drift"
     drift: Drift = Drift()
     split: dict[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=2, le=10)]] = Field(
         default_factory=dict
     )
     outlier_limits: dict[str, Limits] = Field(default_factory=dict)
+
+    @field_validator("k", mode="before")
+    @classmethod
+    def _is_a_count_or_auto(cls, k: object) -> object:
+        if k not in ("auto", *range(2, MOST_SEGMENTS + 1)):
+            raise ValueError(f'give a whole number from 2 to {MOST_SEGMENTS}, or "auto"')
+        return k
+
+    @field_validator("k_range")
+    @classmethod
+    def _rises(cls, ends: tuple[int, int]) -> tuple[int, int]:
+        if not 2 <= ends[0] <= ends[1] <= MOST_SEGMENTS:
+            raise ValueError(f"give the fewest and the most segments, from 2 to {MOST_SEGMENTS}")
+        return ends
+
+    @field_validator("method")
+    @classmethod
+    def _suits_a_map(cls, method: str | None) -> str | None:
+        if method not in (None, *ON_PROTOTYPES):
+            raise ValueError(f"the methods that suit a map are {', '.join(ON_PROTOTYPES)}")
+        return method
 
     @field_validator("outlier_limits")
     @classmethod

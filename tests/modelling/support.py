@@ -4,8 +4,9 @@ import pandas as pd
 
 from banksom.modelling.fitting import clean_sample, store_fit, train_model
 from banksom.modelling.labelling import write_labels
-from banksom.modelling.planning import plan
+from banksom.modelling.planning import note_fixed_k, plan
 from banksom.modelling.stability import label_by_fit, write_stability
+from banksom.modelling.support import note_support
 
 
 def write_features(run, features_of, ineligible=()):
@@ -17,7 +18,7 @@ def write_features(run, features_of, ineligible=()):
     pd.DataFrame(status.items(), columns=["client_id", "status"]).to_parquet(run.clients)
 
 
-def segment(run):
+def segment(run, evidence=True):
     """Every modelling stage but the gates, on a run that has its features. Gives the labels."""
     fits = plan(run)
     for fit in fits:
@@ -25,5 +26,8 @@ def segment(run):
         store_fit(run, fit, training, train_model(run, fit, training))
         label_by_fit(run, fit)
     write_stability(run, fits)
+    if evidence:
+        note_support(run, fits)
+        note_fixed_k(run)
     write_labels(run, fits)
     return pd.read_parquet(run.folder / "labels.parquet").set_index("client_id")

@@ -20,7 +20,7 @@ def run(make_run):
         features={"horizons": [12]}, sampling={"fractions": [1]}, model={"recipe": "thesis"}
     )
     write_features(run, MixedBank(200).features, ineligible=["gone"])
-    segment(run)
+    segment(run, evidence=False)
     return run
 
 
@@ -47,7 +47,7 @@ def test_the_model_gate(run):
     assert not broken("model", measure_model(FIT, training, model))
 
     som = replace(model.map, codebook=model.map.codebook * np.nan, hits=model.map.hits * 2)
-    damaged = replace(model, map=som, centre_segments=model.centre_segments + 1)
+    damaged = replace(model, map=som, cut=replace(model.cut, clusters=model.cut.clusters + 1))
     assert len(broken("model", measure_model(FIT, training, damaged))) == 4
 
 

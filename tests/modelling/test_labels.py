@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +10,10 @@ from banksom.errors import BanksomError
 from banksom.modelling import features
 from banksom.modelling.summary import summary_lines
 from tests.modelling.mixed_bank import MixedBank
-from tests.modelling.support import segment, write_features
+from tests.modelling import support
+from tests.modelling.support import write_features
+
+segment = partial(support.segment, evidence=False)
 
 BANK = MixedBank(600, separation=2)
 ONE_FIT = {"features": {"horizons": [12]}, "sampling": {"fractions": [0.1]}}
@@ -80,7 +84,7 @@ def test_fixed_limits_replace_the_fences(make):
 @pytest.mark.parametrize(("clients", "k"), [(40, 5), (6, 5), (2, 2), (12, 10)])
 def test_tiny_banks(make, clients, k):
     run = make(MixedBank(clients).features, model={"k": k}, features={"horizons": [3]})
-    assert set(segment(run)["segment"]) == set(range(1, k + 1))
+    assert set(support.segment(run)["segment"]) == set(range(1, k + 1))
 
 
 def test_the_published_horizon_can_be_chosen(make):

@@ -45,7 +45,7 @@ def month(make_run):
         run = replace(run, folder=run.folder.rename(folder), refit=force)
         table = BANK.features(12, 12 + n) if table is None else table
         write_features(run, lambda _: table, ineligible)
-        result = Result(run, segment(run))
+        result = Result(run, segment(run, evidence=False))
         publish(run)
         return result
 
@@ -226,7 +226,15 @@ def test_a_split_leaves_the_others_and_lasts_until_it_is_removed(month):
     assert numbers(month(5, **settings)) == numbers(whole)
 
 
-@pytest.mark.parametrize(("split", "fault"), [({4: 2}, "1 to 3"), ({3: 5}, "too few")])
+@pytest.mark.parametrize(("split", "fault"), [({4: 2}, "1 to 3"), ({3: 10}, "too few")])
 def test_a_split_that_cannot_be_made(month, split, fault):
     with pytest.raises(BanksomError, match=fault):
-        month(0, blobs(30, 20, 4), k=3, split=split)
+        month(0, blobs(10, 9, 8), k=3, split=split)
+
+
+def test_a_chosen_k_lasts_until_the_clients_drift(month):
+    auto = {"k": "auto", "k_range": [2, 5]}
+    first = month(0, blobs(80, 70, 60, 50), **auto)
+    assert first.model["k"] == 4
+    assert month(1, blobs(75, 70, 60, 55), **auto).model["id"] == first.model["id"]
+    assert "K changed from 4 to" in month(2, blobs(80, 70, 0, 110).drop(columns="Val_App").assign(Val_App=7.0), **auto).summary

@@ -17,7 +17,7 @@ from tests.modelling.support import segment, write_features
 def run(make_run):
     run = make_run(features={"horizons": [12]}, sampling={"fractions": [1]})
     write_features(run, MixedBank(300).features)
-    segment(run)
+    segment(run, evidence=False)
     return run
 
 

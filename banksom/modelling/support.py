@@ -1,0 +1,85 @@
+"""Whether the data supports segments at all.
+
+Stability cannot tell: k-means cuts one long cloud in the same places every time. Nor can the gap
+statistic, which finds groups in any bank where some clients never use a channel. So the clients
+are compared with one Gaussian cloud of the same shape, as in SigClust (Liu et al. 2008), and must
+beat it by more than such incidental lumps do. docs/segments.md gives the figures.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+
+from banksom.cluster.threads import single_threaded_blas
+from banksom.modelling import stable
+from banksom.modelling.fitting import count_distinct
+from banksom.modelling.outliers import box_plot_limits, is_outlier
+from banksom.modelling.refinement import single_threaded_openmp
+from banksom.modelling.samples import Fit, published_fit, read_sample
+from banksom.run import Run
+
+CLIENTS = 4000
+LARGEST_K = 5
+"""More clusters gain mostly on the lumps; a bank with more groups shows them at this K too."""
+LEAST_SEPARATION = 1.25
+LEAST_STABILITY = 0.4
+HIGHEST_SEPARATION = 100.0
+
+
+@single_threaded_blas()
+def separation(sample: pd.DataFrame, seed: int = 0) -> float:
+    """The Calinski-Harabasz index of k-means as a multiple of one cloud's, at the best K.
+
+    Always in the stable recipe's space: the thesis recipe's flags make groups of any data.
+    """
+    typical = sample[~is_outlier(sample, box_plot_limits(sample))]
+    points = stable.prepare(typical)[0].apply(typical).astype(np.float64)
+    rng = np.random.default_rng(seed)
+    # A small sample's chance gains vary, so it is compared with several clouds.
+    count_clouds = min(5, CLIENTS // len(points) or 1)
+    clouds = rng.normal(size=(count_clouds, *points.shape))
+    clouds *= points.std(axis=0) / clouds.std(axis=1, keepdims=True)
+    ks = range(2, min(count_distinct(points, LARGEST_K), len(points) // 10) + 1)
+    ratios = [
+        _between_to_within(points, k, seed)
+        / np.mean([_between_to_within(cloud, k, seed) for cloud in clouds])
+        for k in ks
+    ]
+    return float(min(max(ratios, default=1), HIGHEST_SEPARATION))
+
+
+def _between_to_within(points: NDArray[np.float64], k: int, seed: int) -> float:
+    with single_threaded_openmp():
+        within = KMeans(k, n_init=4, max_iter=40, random_state=seed).fit(points).inertia_
+    total = points.var(axis=0).sum() * len(points)
+    return float((total - within) / max(within, 1e-9 * total))
+
+
+def note_support(run: Run, fits: list[Fit]) -> None:
+    between_samples = run.notes()["stability"]["between_samples"]
+    fit = published_fit(run.settings, fits)
+    found = separation(read_sample(run, fit, CLIENTS), run.settings.model.seed)
+    figure = f"{found:.2f} times as well as one cloud does; {LEAST_SEPARATION} is needed"
+    is_steady = between_samples is None or between_samples >= LEAST_STABILITY
+    if found < LEAST_SEPARATION:
+        sentence = (
+            f"The segments are not supported by the data: the clients divide only {figure}. "
+            "Treat the segments as slices of one group."
+        )
+    elif not is_steady:
+        sentence = (
+            "The segments are not supported by the data: other samples give other segments "
+            f"(adjusted Rand {between_samples:.2f}; {LEAST_STABILITY} is needed)."
+        )
+    else:
+        sentence = f"The data supports segments: the clients divide {figure}."
+    run.note(
+        "support",
+        {
+            "supported": found >= LEAST_SEPARATION and is_steady,
+            "sentence": sentence,
+            "separation": found,
+            "least_separation": LEAST_SEPARATION,
+        },
+    )
