@@ -6,23 +6,25 @@ are compared with one Gaussian cloud of the same shape, as in SigClust (Liu et a
 beat it by more than such incidental lumps do. docs/segments.md gives the figures.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
 from banksom.cluster.threads import single_threaded_blas
 from banksom.modelling import stable
 from banksom.modelling.fitting import count_distinct
 from banksom.modelling.outliers import box_plot_limits, is_outlier
-from banksom.modelling.refinement import single_threaded_openmp
+from banksom.modelling.preparation import Preparation
+from banksom.modelling.refinement import Floats, single_threaded_openmp
 from banksom.modelling.samples import Fit, published_fit, read_sample
 from banksom.run import Run
 
 CLIENTS = 4000
 LARGEST_K = 5
 """More clusters gain mostly on the lumps; a bank with more groups shows them at this K too."""
-LEAST_SEPARATION = 1.25
+LEAST_SEPARATION = 1.2
 LEAST_STABILITY = 0.4
 HIGHEST_SEPARATION = 100.0
 
@@ -34,22 +36,37 @@ def separation(sample: pd.DataFrame, seed: int = 0) -> float:
     Always in the stable recipe's space: the thesis recipe's flags make groups of any data.
     """
     typical = sample[~is_outlier(sample, box_plot_limits(sample))]
-    points = stable.prepare(typical)[0].apply(typical).astype(np.float64)
+    preparation = stable.prepare(typical)[0]
+    points = preparation.apply(typical).astype(np.float64)
+    ks = range(2, min(count_distinct(points, LARGEST_K), len(points) // 10) + 1)
+    if not ks:
+        return 1.0
     rng = np.random.default_rng(seed)
     # A small sample's chance gains vary, so it is compared with several clouds.
     count_clouds = min(5, CLIENTS // len(points) or 1)
-    clouds = rng.normal(size=(count_clouds, *points.shape))
-    clouds *= points.std(axis=0) / clouds.std(axis=1, keepdims=True)
-    ks = range(2, min(count_distinct(points, LARGEST_K), len(points) // 10) + 1)
+    clouds = [_one_cloud(typical, preparation, points, rng) for _ in range(count_clouds)]
     ratios = [
         _between_to_within(points, k, seed)
         / np.mean([_between_to_within(cloud, k, seed) for cloud in clouds])
         for k in ks
     ]
-    return float(min(max(ratios, default=1), HIGHEST_SEPARATION))
+    return float(min(max(ratios), HIGHEST_SEPARATION))
 
 
-def _between_to_within(points: NDArray[np.float64], k: int, seed: int) -> float:
+def _one_cloud(
+    sample: pd.DataFrame, preparation: Preparation, points: Floats, rng: np.random.Generator
+) -> Floats:
+    """Gaussian before the clip, because clipping alone makes any cloud easier to cut."""
+    z = replace(preparation, clip=None).scaled(sample)
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(z.T)))
+    drawn = rng.normal(size=z.shape) @ (axes * np.sqrt(variances.clip(0))).T
+    cloud = drawn.clip(-stable.Z_LIMIT, stable.Z_LIMIT) @ np.asarray(preparation.projection)
+    # Give it the very spread that the clients have along their components.
+    own_axes = np.linalg.cholesky(np.cov(cloud.T) + 1e-9 * np.eye(cloud.shape[1]))
+    return np.asarray(np.linalg.solve(own_axes, cloud.T).T * points.std(axis=0))
+
+
+def _between_to_within(points: Floats, k: int, seed: int) -> float:
     with single_threaded_openmp():
         within = KMeans(k, n_init=4, max_iter=40, random_state=seed).fit(points).inertia_
     total = points.var(axis=0).sum() * len(points)

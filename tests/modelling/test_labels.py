@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 from banksom.errors import BanksomError
 from banksom.modelling import features
 from banksom.modelling.summary import summary_lines
-from tests.modelling.mixed_bank import MixedBank
 from tests.modelling import support
+from tests.modelling.mixed_bank import MixedBank
 from tests.modelling.support import write_features
 
 segment = partial(support.segment, evidence=False)

@@ -237,4 +237,5 @@ def test_a_chosen_k_lasts_until_the_clients_drift(month):
     first = month(0, blobs(80, 70, 60, 50), **auto)
     assert first.model["k"] == 4
     assert month(1, blobs(75, 70, 60, 55), **auto).model["id"] == first.model["id"]
-    assert "K changed from 4 to" in month(2, blobs(80, 70, 0, 110).drop(columns="Val_App").assign(Val_App=7.0), **auto).summary
+    without_a_blob = blobs(80, 70, 0, 110).assign(Val_App=7.0)
+    assert "K changed from 4 to" in month(2, without_a_blob, **auto).summary
