@@ -120,7 +120,8 @@ METHODS = {
     "clara": Method(
         lambda k, seed: cluster.CLARA(k, random_state=seed), any_distance=True, on_prototypes=True
     ),
-    # A map fills the space between clusters with prototypes, and these three chain along them.
+    # A map fills the space between clusters with prototypes, and these three
+    # tend to split off a few outlying ones and leave the rest together.
     "single": _tree("single", any_distance=True, on_prototypes=False),
     "centroid": _tree("centroid", any_distance=False, on_prototypes=False),
     "median": _tree("median", any_distance=False, on_prototypes=False),

@@ -45,6 +45,8 @@ def read_columns(path: Path, spelling: Spelling, options: Options) -> Columns:
     frame = _read(path, spelling, text=options.categorical)
     if frame.empty:
         raise BanksomError(f"{path.name} has no rows below its header.")
+    if _lacks_header(frame):
+        raise BanksomError(f"The first row of {path.name} is data. Add a row of column names.")
     categorical = _find(frame, options.categorical, "--categorical")
     named = {*categorical, *_find(frame, options.columns, "--columns")}
     ids = [name for name in frame if name not in named and _is_identifier(str(name), frame[name])]
@@ -86,6 +88,17 @@ def _read(path: Path, spelling: Spelling, **columns: Sequence[str]) -> pd.DataFr
         raise BanksomError(message) from None
 
 
+def _lacks_header(frame: pd.DataFrame) -> bool:
+    """Most columns of numbers are headed by a number, and not as in 0, 1, 2 or 2024, 2025."""
+    names = list(frame.select_dtypes("number").columns)
+    numeric = [name for name in names if re.fullmatch(rf"{NUMBER}(_\d+)?", name)]
+    if all(map(str.isdecimal, numeric)):
+        steps = set(np.diff([float(name) for name in numeric]))
+        if len(steps) <= 1 and min(steps, default=1) > 0 and (len(numeric) != 2 or steps == {1}):
+            return False
+    return len(numeric) > len(names) / 2
+
+
 def _find(frame: pd.DataFrame, names: Sequence[str], option: str) -> list[str]:
     own = {column_key(name): name for name in frame.columns}
     for name in names:
@@ -111,7 +124,7 @@ def _is_identifier(name: str, column: "pd.Series[Any]") -> bool:
 
 def _is_mistyped(column: "pd.Series[Any]") -> bool:
     """Mostly numbers. Where all cells are digits, the reader has taken them for codes."""
-    if is_float_dtype(column):
+    if is_float_dtype(column) or column.isna().mean() > MOST_MISSING:
         return False
     return bool(0.5 < column.dropna().str.fullmatch(NUMBER).mean() < 1)
 
@@ -150,10 +163,11 @@ def _one_spelling(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def _nothing_left(path: Path, dropped: dict[str, str]) -> str:
-    why = "; ".join(f"{name} is {reason}" for name, reason in list(dropped.items())[:10])
+    why = "; ".join(f"{name[:30]} is {reason}" for name, reason in list(dropped.items())[:10])
     if set(dropped.values()) <= {"constant", "empty", IDENTIFIER}:
         return f"{path.name} has only 1 distinct row, too few for any clusters: {why}."
-    return f"{path.name} has nothing to cluster on: {why}. Name columns in --categorical."
+    remedy = "Name columns in --categorical, or check --delimiter."
+    return f"{path.name} has nothing to cluster on: {why}. {remedy}"
 
 
 def _check_categories(categories: pd.DataFrame, options: Options) -> None:

@@ -62,6 +62,12 @@ def test_spellings_of_a_category_are_joined_and_signs_are_not(tmp_path):
     assert cluster(frame, tmp_path, "twostep", 6, clean=False)[1]["k"] == 6
 
 
+def test_columns_may_be_headed_by_years(tmp_path):
+    frame, truth = blobs()
+    labels, _ = cluster(frame.set_axis([2023, 2024, 2025], axis="columns"), tmp_path)
+    assert list(labels.segment) == list(truth + 1)
+
+
 def test_no_clean_keeps_extreme_rows_and_rare_columns(tmp_path):
     frame, _ = blobs()
     frame.loc[3, "income"] = 1e9

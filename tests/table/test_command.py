@@ -95,6 +95,8 @@ def test_mistaken_options_are_named(table, arguments, message):
         (b"a,b\n1,2\n1,2\n1,2\n", "only 1 distinct row"),
         (b"a,b\nx,y\nx,z\nw,y\nw,z\n", "nothing to cluster on.*--categorical"),
         (b"a,b\n", "no rows"),
+        (b"5.1,3.5\n4.9,3\n6,2\n", "first row of t.csv is data"),
+        (b"7,7,x\n4,3,y\n6,2,y\n", "first row of t.csv is data"),
         (b"a,\xe9\n1,2\n3,5\n", "--encoding"),
     ],
 )
