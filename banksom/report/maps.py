@@ -16,11 +16,12 @@ SMOOTHING_RADIUS = 0.6
 def maps(facts: Facts) -> View:
     som, colours = facts.model.map, facts.colours
     units = nearest(facts.points, som.codebook, 1)[0]
-    hexmap = HexMap(Grid(som.rows, som.cols), _unit_segments(facts, units), colours)
+    hexmap = HexMap(Grid(som.rows, som.cols, som.topology), _unit_segments(facts, units), colours)
     is_drawn = len(facts.sample) >= facts.min_clients
     return {
         "rows": som.rows,
         "cols": som.cols,
+        "cell": "hexagon" if som.topology == "hexagonal" else "square",
         "strips": hexmap.strips,
         "u_matrix": hexmap.u_matrix(som.codebook),
         "hits": hexmap.hits(som.hits),

@@ -26,7 +26,7 @@ def verdict(manifest: Manifest, segments: list[Segment]) -> View:
     weak = [str(segment.number) for segment in segments if segment.is_weak]
     sentences = [_agreement_sentence(stability)]
     if support and not support["supported"]:
-        level, headline = "bad", "The data does not support these segments."
+        level, headline = "bad", "Do not rely on these segments."
         sentences.insert(0, support["sentence"])
     elif agreement is None:
         level, headline = "mixed", "These segments were not tested on a second sample."

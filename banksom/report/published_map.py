@@ -15,4 +15,4 @@ def map_png(results: Path) -> bytes:
     som, segments = model.map, model.segments_at(model.map.codebook)
     noted = json.loads((results / "manifest.json").read_bytes()).get("colours", {})
     colours = colours_for(map(int, segments)) | {int(n): colour for n, colour in noted.items()}
-    return HexMap(Grid(som.rows, som.cols), segments, colours).u_matrix(som.codebook)
+    return HexMap(Grid(som.rows, som.cols, som.topology), segments, colours).u_matrix(som.codebook)

@@ -17,15 +17,15 @@ FORMULA = "=SUM(1,2)"
 QUICK = {"features": {"horizons": [12]}, "sampling": {"fractions": [0.1, 0.06]}}
 
 
-def finish(run, has_report=True):
-    segment(run)
+def finish(run, has_report=True, evidence=True):
+    segment(run, evidence=evidence and has_report)
     if has_report:
         write_profiles(run)
         write_report(run)
     return publish(run)
 
 
-def publish_features(root, features, month="2025-12", refit=False, **sections):
+def publish_features(root, features, month="2025-12", refit=False, evidence=True, **sections):
     """Publish a month from a frame of features, with the notes that a ledger would have left."""
     workspace = Workspace(root)
     workspace.create()
@@ -35,7 +35,7 @@ def publish_features(root, features, month="2025-12", refit=False, **sections):
         run.note("funnel", [{"step": "Clients in the window", "clients": len(features)}])
         run.note("inputs", [{"file": "bank.csv", "sha256": "0" * 64, "rows": 1}])
         run.note("rows", {"read": 1, "used": 1, "excluded": {}, "unmatched": 0})
-        return finish(run)
+        return finish(run, evidence=evidence)
 
 
 def manifest_of(results):

@@ -17,7 +17,7 @@ def test_the_report_opens_offline_with_every_figure_drawn(results, browser):
     titles = " | ".join(page.eval_on_selector_all("img", "all => all.map(image => image.alt)"))
     for title in (
         *("Where clients went", "sizes by month", "U-matrix", "hits", "dendrogram", "components"),
-        *("Silhouettes", "Box plot", "Correlations"),
+        *("Silhouettes", "Gap statistic", "Elbow", "Votes", "Box plot", "Correlations"),
     ):
         assert title in titles
     assert (results / "report.html").stat().st_size < 5e6
@@ -44,6 +44,10 @@ RUNS = {
         lambda: only(MixedBank(200).features(12)),
         {"model": {"k": 2, "recipe": "thesis"}, "sampling": {"fractions": [0.1]}},
     ),
+    "a growing map, and a split segment": (
+        lambda: MixedBank(300).features(12),
+        {"model": {"k": 3, "map": "growing", "split": {"1": 2}}, "report": {"currency": "<R>"}},
+    ),
     "eight clients": (lambda: MixedBank(8).features(12), {"model": {"k": 3}}),
 }
 
@@ -54,7 +58,9 @@ def test_an_unusual_run_gives_a_whole_report(case, tmp_path, browser):
     results = publish_features(tmp_path, features(), **sections)
     page = page_of(results)
     assert all(by_id(page, section) is not None for section in SECTIONS)
-    assert len(page.findall(".//article")) == sections["model"]["k"]
+    assert len(page.findall(".//article")) == sections["model"]["k"] + len(
+        sections["model"].get("split", ())
+    )
     assert not {"nan", "None", "nan%", "inf"} & set(text(page).split())
     assert faults_of(browser.new_page(), results / "report.html") == []
     if case == "eight clients":
@@ -65,10 +71,10 @@ def test_an_unusual_run_gives_a_whole_report(case, tmp_path, browser):
 
 def test_colours_follow_the_segments_when_one_goes(tmp_path):
     features = MixedBank(500, separation=2).features(12)
-    first = manifest_of(publish_features(tmp_path, features, "2025-11"))
+    first = manifest_of(publish_features(tmp_path, features, "2025-11", evidence=False))
     labels = pd.read_parquet(tmp_path / "results/2025-11/labels.parquet")
     remaining = features.drop(labels.loc[labels["segment"] == 2, "client_id"])
-    results = publish_features(tmp_path, remaining, "2025-12", model={"k": 4})
+    results = publish_features(tmp_path, remaining, "2025-12", evidence=False, model={"k": 4})
     second = manifest_of(results)
     moved = {move["to"]: move["from"] for move in second["matching"]["renumbered"]}
     assert 5 in moved.values()

@@ -108,7 +108,7 @@ def test_chance_is_what_shuffled_labels_give():
         (0.9, True, True, "mixed", "Segment 4 is weak"),
         (0.7, False, True, "mixed", "with care"),
         (0.4, False, True, "bad", "not stable enough"),
-        (0.9, False, False, "bad", "does not support these segments. One cloud."),
+        (0.9, False, False, "bad", "Do not rely on these segments. One cloud."),
         (None, False, True, "mixed", "not tested"),
     ],
 )
