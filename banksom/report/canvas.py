@@ -64,7 +64,7 @@ def png(axes: Axes) -> bytes:
     image = Image.frombytes("RGBA", size, pixels).convert("RGB")
     # Pillow matches colours roughly, so a shade next to white would take the background.
     counted: Any = sorted(image.getcolors(size[0] * size[1]) or [], reverse=True)
-    commonest = [(255, 255, 255), *(colour for _, colour in counted if min(colour) < 248)][:256]
+    commonest = [(255, 255, 255), *(colour for _, colour in counted if min(colour) < 243)][:256]
     palette = Image.new("P", (1, 1))
     palette.putpalette([level for colour in commonest for level in colour])
     image.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "png")

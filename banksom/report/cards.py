@@ -62,7 +62,8 @@ def _differences(facts: Facts, rows: dict[str, Profile]) -> Iterator[View]:
         words, unit, statistic = facts.describe(name), row.unit, "mean"
         if unit not in ("share", "flag"):
             statistic = "median"
-            if not (row.median or row.bank_median):
+            # A median of 0 would read as if nobody did it.
+            if not (row.median and row.bank_median):
                 words, unit, statistic = _any_of(name, words), "share", "share_nonzero"
         own, bank = getattr(row, statistic), getattr(row, f"bank_{statistic}")
         texts = facts.amount(own, unit), facts.amount(bank, unit)

@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from banksom.cluster.grid import ADJACENT, Floats, Grid
+from banksom.cluster.grid import Floats, Grid
 from banksom.report.canvas import BARE, NARROW, WIDE, badge, canvas, png
 from banksom.report.palette import INK, RULE, WHITE, Colours, blend
 
@@ -132,8 +132,8 @@ class HexMap:
 
 
 def neighbours(grid: Grid) -> Integers:
-    """The pairs of units that share a side."""
-    return np.asarray(KDTree(grid.positions).query_pairs(ADJACENT, output_type="ndarray"))
+    """The pairs of units that share a side, which are 1 apart."""
+    return np.asarray(KDTree(grid.positions).query_pairs(1.01, output_type="ndarray"))
 
 
 def neighbour_distances(grid: Grid, codebook: NDArray[np.floating[Any]]) -> Floats:

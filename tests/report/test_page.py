@@ -148,7 +148,7 @@ def test_the_audit_is_the_manifest(results, page):
 def test_no_client_id_or_amount_appears(results, page, labels):
     written = text(page) + (results / "profiles.csv").read_text(encoding="utf-8")
     assert not any(client in written for client in labels["client_id"])
-    assert "555" + "0" not in text(by_id(page, "clients"))
+    assert "5,550" not in text(by_id(page, "clients"))
     words = set(re.findall(r"\d[\d,.]*\d", text(by_id(page, "segments"))))
     amounts = pd.read_parquet(results / "features_l3m.parquet").filter(regex="^(Val|Avg_Dep)")
     exact = [x for x in amounts.to_numpy().ravel() if x > 1000 and round(x) % 10]

@@ -12,7 +12,7 @@ from banksom.cluster.ward import cut, ward_linkage
 from banksom.report.audit import without_client_ids
 from banksom.report.evidence import by_chance
 from banksom.report.formats import percent, rounded
-from banksom.report.hexmap import HexMap, neighbour_distances
+from banksom.report.hexmap import HexMap, neighbour_distances, neighbours
 from banksom.report.k_plots import k_plots
 from banksom.report.overview import verdict
 from banksom.report.palette import PALETTE, carry_colours, colours_for
@@ -52,6 +52,15 @@ def test_the_u_matrix_is_the_mean_distance_to_the_neighbours():
     assert neighbour_distances(Grid(1, 3), np.array([[0.0], [1], [5]])).tolist() == [1, 2.5, 4]
     grid = Grid(7, 4)
     assert neighbour_distances(grid, 2 * grid.positions) == pytest.approx(np.full(28, 2))
+
+
+def test_squares_that_only_touch_at_a_corner_have_no_border():
+    assert sorted(neighbours(Grid(2, 2, "rectangular")).tolist()) == [
+        [0, 1],
+        [0, 2],
+        [1, 3],
+        [2, 3],
+    ]
 
 
 def test_the_largest_map_is_folded_and_stays_small():
