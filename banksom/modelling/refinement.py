@@ -22,7 +22,7 @@ less, segments form on whether a client uses one channel, which is all-or-nothin
 HARDNESS = 2.3
 """Makes up for the ridge, which alone would blur neighbouring segments into one."""
 ROUNDS = 40
-SETTLED = 1e-4
+SETTLED = 5e-4
 
 _thread_pools = cache(ThreadpoolController)
 

@@ -43,7 +43,7 @@ class Drift(Section):
     """The limits past which the standing model is replaced."""
 
     features: float = Field(default=0.25, gt=0)
-    sizes: float = Field(default=0.1, gt=0)
+    sizes: float = Field(default=0.01, gt=0)
     distance: float = Field(default=1.2, gt=1)
     agreement: float = Field(default=0.25, gt=0)
 
