@@ -82,7 +82,8 @@ def _differences(facts: Facts, rows: dict[str, Profile]) -> Iterator[View]:
 
 def _any_of(name: str, words: str) -> str:
     if channel := FEATURES[name].channel:
-        return f"Clients who use {CHANNELS[channel]}"
+        verb = "who use" if channel in ("USSD", "App", "INET") else "with any"
+        return f"Clients {verb} {CHANNELS[channel]}"
     return f"Clients with any {words[0].lower()}{words[1:]}"
 
 
