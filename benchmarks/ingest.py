@@ -14,6 +14,7 @@ from banksom.database import connect
 from banksom.ledger import ingest, mapping
 from banksom.reading.formats import open_table
 from banksom.settings import Settings
+from banksom.settings.resources import usable_cores
 from banksom.workspace import Workspace
 
 ROWS_A_CLIENT_MONTH = 41
@@ -96,9 +97,7 @@ def main():
             with tempfile.TemporaryDirectory(dir=folder) as root:
                 ingest(Settings(source={"files": [path]}), Workspace(Path(root)))
 
-        print(
-            f"{options.rows:,} rows in {options.months} month(s), {Settings().resources.threads} threads"
-        )
+        print(f"{options.rows:,} rows in {options.months} month(s), {usable_cores()} threads")
         compare(
             "Parquet to ledger, against a scan of all columns",
             lambda: ingest_afresh(parquet),

@@ -65,7 +65,7 @@ def _draw_sample(db: Database, ledger: Ledger, months: Sequence[Month]) -> None:
 
 def missing_days(ledger: Ledger, month: Month) -> list[range]:
     """The runs of days without a row."""
-    marks = f"{ledger.tally(month).days:0{month.days}b}"[::-1]
+    marks = f"{ledger.tally(month).day_bits:0{month.days}b}"[::-1]
     return [range(run.start() + 1, run.end() + 1) for run in re.finditer("0+", marks)]
 
 
@@ -81,12 +81,12 @@ class _Review:
     def days(self, month: Month) -> Iterator[Finding]:
         others = [m for m in self.near if 0 < abs(m.index - month.index) <= REACH]
         tally = self.ledger.tally(month)
-        days = tally.days.bit_count()
+        days = tally.day_bits.bit_count()
         if not others or tally.rows < MIN_ROWS_A_DAY * days:
             return
         if median_low(self._count_clients(other, other) for other in others) < MIN_CLIENTS:
             return
-        usual = median_low(self.ledger.tally(other).days.bit_count() for other in others)
+        usual = median_low(self.ledger.tally(other).day_bits.bit_count() for other in others)
         detail = f"rows on {days} days against {usual} nearby"
         yield self._finding("days_missing", 1 - days / usual, month, detail)
         gap = self._longest_gap(month)

@@ -136,7 +136,7 @@ def rebucket(
 
 def _only(columns: Sequence[str], query: str) -> str:
     """Even a column of nothing but NULL takes time to write."""
-    return f"select {', '.join(columns)}, month, bucket from ({sql_text(query)})"
+    return f"select {', '.join(columns)}, month_index, bucket from ({sql_text(query)})"
 
 
 def _failing(unused: Counter[str]) -> int:

@@ -36,7 +36,7 @@ class Ledger:
     def last_complete_month(self) -> Month:
         """The last month if it has rows in its final four days, and else the one before."""
         last = self.months[-1]
-        return last if self.tally(last).days >> (last.days - FINAL_DAYS) else last - 1
+        return last if self.tally(last).day_bits >> (last.days - FINAL_DAYS) else last - 1
 
     def tally(self, month: Month) -> Tally:
         return self.parts[month].tally if month in self.parts else Tally()

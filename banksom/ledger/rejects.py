@@ -83,14 +83,14 @@ def find_rejects(
     db: Database, table: Table, fields: Fields, target: Path
 ) -> tuple[list[Reject], Counter[str]]:
     """Read the file again to place its unreadable rows. Also count those that prove harmless."""
-    notes = [layout.filled(record) for record in footer(table, fields)]
+    notes = [_content(record) for record in footer(table, fields)]
     harmless: Counter[str] = Counter()
     rows: Counter[tuple[str, int | None]] = Counter()
     first_lines: dict[tuple[str, int | None], int] = {}
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         for line, problem, month in _failing_lines(db, table):
-            cells = layout.filled(line.cells)
+            cells = _content(line.cells)
             if table.lines and (not cells or cells in notes):
                 harmless["total" if cells else "blank"] += 1
                 continue
@@ -114,6 +114,11 @@ def find_rejects(
     return rejects, harmless
 
 
+def _content(record: layout.Record) -> list[str]:
+    """A row of nothing but dashes underlines the header."""
+    return [cell for cell in layout.filled(record) if cell.strip("-=")]
+
+
 def _column(table: Table, fields: Fields, problem: str) -> str:
     names = {"amount": ("amount", "debit", "credit"), "timestamp": ("timestamp", "time")}
     return " or ".join(
@@ -125,7 +130,7 @@ def _failing_lines(db: Database, table: Table) -> Iterator[tuple[Line, str, int 
     db.table("ledger/unreadable_rows", problems=list(UNREADABLE))
     # The lines are asked for first, because a query would end the stream below.
     lines = table.lines() if table.lines else None
-    failing = _stream(db, "from unreadable_rows order by position")
+    failing = _stream(db, "from unreadable_rows order by row_position")
     if lines is None:
         for position, problem, month, cells in failing:
             yield Line(position, cells), problem, month

@@ -38,7 +38,7 @@ class Tally:
     content_sum: int = 0
     content_xor: int = 0
     """0 if every row is there an even number of times."""
-    days: int = 0
+    day_bits: int = 0
     """A bit for each day that has rows; the lowest is the 1st."""
     currencies: tuple[str, ...] = ()
     """The first and the last in the alphabet, of each file."""
@@ -46,7 +46,7 @@ class Tally:
     def __add__(self, other: Self) -> "Tally":
         added = {f.name: getattr(self, f.name) + getattr(other, f.name) for f in fields(self)}
         added["content_xor"] = self.content_xor ^ other.content_xor
-        added["days"] = self.days | other.days
+        added["day_bits"] = self.day_bits | other.day_bits
         added["currencies"] = tuple(sorted({*added["currencies"]}))
         return Tally(**added)
 
@@ -66,7 +66,7 @@ def tally(db: Database, files: Sequence[Path]) -> Tally:
 def write_partitions(
     db: Database, resources: Resources, query: str, folder: Path, **values: Any
 ) -> Counter[int]:
-    """Write the rows of `query` by its columns `month` and `bucket`, and count each month's.
+    """Write the rows of `query` by its columns `month_index` and `bucket`, and count each month's.
 
     Rows with a negative month are only counted. DuckDB's partitioned COPY would first gather all
     the rows, which for a large file means writing them to disk twice.
@@ -77,7 +77,7 @@ def write_partitions(
     with ThreadPoolExecutor(resources.threads) as pool:
         writing: list[Future[None]] = []
         for batch in db.connection.sql(query, params=values).to_arrow_reader(at_once):
-            rows = batch.drop_columns(["month", "bucket"])
+            rows = batch.drop_columns(["month_index", "bucket"])
             for write in writing:
                 write.result()
             writing = []
@@ -93,7 +93,7 @@ def write_partitions(
 
 
 def _partitions(batch: pa.RecordBatch) -> Iterator[tuple[int, int, np.ndarray]]:
-    months, buckets = batch["month"].to_numpy(), batch["bucket"].to_numpy()
+    months, buckets = batch["month_index"].to_numpy(), batch["bucket"].to_numpy()
     keys, _ = pd.factorize(months.astype(np.int64) << 32 | buckets)
     # NumPy sorts keys of up to 16 bits by radix.
     order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")

@@ -92,8 +92,8 @@ def _try_out(blocks: list[Block], columns: Columns, folder: Path, workspace: Wor
             return _try_out(blocks, columns, folder, workspace)
         source.settings += _found_in_files(parsed(), ledger)
         if whole_months(ledger, as_of):
-            partials = sample_partials(parsed(), workspace, ledger, as_of)
-            blocks[3:3] = suggest_thresholds(db, ledger, partials, as_of)
+            with sample_partials(parsed(), workspace, ledger, as_of) as partials:
+                blocks[3:3] = suggest_thresholds(db, ledger, partials, as_of)
     return Draft(render(blocks), parsed(), ledger)
 
 

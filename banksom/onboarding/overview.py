@@ -41,8 +41,10 @@ def overview(
     """Each section as soon as it is ready."""
     yield _rows(settings, ledger, as_of)
     if as_of >= ledger.months[0]:
-        partials = sample_partials(settings, workspace, ledger, as_of)
-        with connect(settings.resources, workspace.scratch) as db:
+        with (
+            sample_partials(settings, workspace, ledger, as_of) as partials,
+            connect(settings.resources, workspace.scratch) as db,
+        ):
             yield _months(db, ledger, partials, as_of)
             yield _types(db, settings, ledger, as_of)
             yield _unmatched(db, settings, workspace, ledger, as_of)
@@ -78,34 +80,30 @@ def _rows(settings: Settings, ledger: Ledger, as_of: Month) -> str:
 
 
 def _months(db: Database, ledger: Ledger, partials: Partials, as_of: Month) -> str:
-    db.view("partials", partials.files(partials.folders, 0))
-    counts = db.frame("onboarding/months").set_index("month_index") * partials.buckets
-    rows = []
+    rows, breaks = [], {}
+    if partials.folders and "balance" in ledger.inputs(as_of):
+        db.view("partials", partials.files(partials.folders, 0))
+        breaks = dict(db.frame("onboarding/breaks").to_numpy().tolist())
     for month in ledger.months[0].through(as_of):
-        if month not in ledger.parts:
-            rows.append([month, 0, 0, "", "the whole month is missing"])
-            continue
-        clients, breaks = map(int, counts.loc[month.index].to_numpy())
-        runs = missing_days(ledger, month)
-        gaps = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-        if sum(map(len, runs)) <= 3:
-            gaps = [f"{month}-{day:02}" for run in runs for day in run]
-        has_balances = ledger.tally(month).balances
-        rows.append(
-            [
-                month,
-                ledger.count_rows(month),
-                clients,
-                breaks if has_balances else "",
-                ", ".join(gaps),
-            ]
-        )
-    lines = _table(["Month", "Rows", "Clients", "Balance breaks", "Missing days"], rows)
-    if counts["count_balance_breaks"].any():
-        lines += "\nA break is a balance that is not the one before it plus the row's amount."
-    if partials.buckets > 1:
-        lines += f"\nClients and breaks are scaled up from 1 in {partials.buckets} clients."
-    return lines
+        ledger.open_rows(db, month, 0)
+        clients = int(db.frame("onboarding/clients")["count_clients"].item()) * ledger.buckets
+        broken = breaks[month.index] * ledger.buckets if month.index in breaks else ""
+        rows.append([month, ledger.count_rows(month), clients, broken, _gaps(ledger, month)])
+    lines = [_table(["Month", "Rows", "Clients", "Balance breaks", "Missing days"], rows)]
+    if any(breaks.values()):
+        lines.append("A break is a balance that is not the one before it plus the row's amount.")
+    if ledger.buckets > 1:
+        lines.append(f"Clients and breaks are scaled up from 1 in {ledger.buckets} clients.")
+    return "\n".join(lines)
+
+
+def _gaps(ledger: Ledger, month: Month) -> str:
+    if month not in ledger.parts:
+        return "the whole month is missing"
+    runs = missing_days(ledger, month)
+    if sum(map(len, runs)) <= 3:
+        return ", ".join(f"{month}-{day:02}" for run in runs for day in run)
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def _types(db: Database, settings: Settings, ledger: Ledger, as_of: Month) -> str:

@@ -1,7 +1,11 @@
 """Horizons and an eligibility rule that the data can meet."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from math import floor, log10
+from pathlib import Path
 
 from banksom.database import Database
 from banksom.eligibility import count_eligible
@@ -9,7 +13,7 @@ from banksom.ledger import Ledger
 from banksom.ledger.delivery import missing_days
 from banksom.months import Month
 from banksom.onboarding.draft import Block, Setting
-from banksom.partials import Partials, build_bucket, plan_partials
+from banksom.partials import Partials, build_bucket
 from banksom.settings import Settings
 from banksom.settings.features import Eligibility, Features
 from banksom.workspace import Workspace
@@ -18,13 +22,17 @@ ENOUGH = 0.5
 """The share of the as-of month's clients that a suggested rule lets through."""
 
 
+@contextmanager
 def sample_partials(
     settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
-) -> Partials:
-    """Builds only the first bucket: all of a small bank, and a random part of a large one."""
-    partials = plan_partials(settings, workspace, ledger, as_of)
-    build_bucket(settings, workspace, ledger, partials, 0)
-    return partials
+) -> Iterator[Partials]:
+    """The last year or window of the first bucket: all of a small bank, a sample of a large one."""
+    months = as_of.window(max(settings.longest_window, Eligibility().months))
+    with tempfile.TemporaryDirectory(dir=workspace.scratch) as root:
+        folders = {month: Path(root, str(month)) for month in months if month in ledger.parts}
+        partials = Partials(folders, ledger.buckets)
+        build_bucket(settings, workspace, ledger, partials, 0)
+        yield partials
 
 
 def whole_months(ledger: Ledger, as_of: Month) -> int:

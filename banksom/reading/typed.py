@@ -71,8 +71,10 @@ def keep_rows(db: Database, table: Table) -> None:
                 "delimiters."
             )
         last = len(data)
+    # A row of nothing but dashes underlines the header.
     cells = ", ".join(map(table.text, range(len(table.header))))
-    db.connection.execute(f"delete from kept where position > {last} or coalesce({cells}) is null")
+    is_blank = f"trim(concat({cells}), '-=') = ''"
+    db.connection.execute(f"delete from kept where position > {last} or {is_blank}")
 
 
 def count_footer(table: Table) -> int:
@@ -105,7 +107,8 @@ def type_columns(
     marks = _marks(db, table, wanted, decimal)
     for column, name in enumerate(table.header):
         sql = table.text(column)
-        if not name and not _one(db, f"select count({sql}) from kept"):
+        is_padding = not name and not _one(db, f"select count({sql}) from kept")
+        if is_padding or name.startswith("__index_level_"):  # pandas saves its index under this
             continue
         if column in marks:
             number = number_sql(table, column, marks[column], "double", SYMBOL)

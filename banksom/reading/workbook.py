@@ -29,9 +29,7 @@ def open_workbook(
     try:
         _check_size(path, name)
         with path.open("rb") as file:
-            sheets = _sheets(
-                CalamineWorkbook.from_filelike(file), name, sheet
-            )
+            sheets = _sheets(CalamineWorkbook.from_filelike(file), name, sheet)
     except (CalamineError, zipfile.BadZipFile, zlib.error):
         raise BanksomError(
             f"{name} is cut off, locked with a password or not a workbook. Have it delivered "
@@ -98,7 +96,9 @@ def _sheets(book: CalamineWorkbook, name: str, wanted: str | None) -> dict[str, 
     ]
     sheets: dict[str, list[Row]] = {}
     for title in visible if wanted is None else [wanted]:
-        cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+        cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         sheets[title] = [(n, row) for n, row in enumerate(cells, 1) if any(c != "" for c in row)]
     return sheets
 

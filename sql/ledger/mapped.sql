@@ -32,7 +32,7 @@ completed as (
 )
 
 select
-    *,
+    *,  -- noqa: AM04
     case
         when booked_at is null
             then

@@ -4,7 +4,7 @@ select
     null::varchar as account_id,
     null::timestamp as booked_at,
     null::decimal(18, 4) as amount,
-    null::varchar as type,
+    null::varchar as type,  -- noqa: RF04
     null::decimal(18, 4) as balance,
     null::varchar as transaction_id,
     null::varchar as currency

@@ -5,7 +5,7 @@ with contents as (
         source_number,
         month_index,
         booked_at,
-        hash(client_id, account_id, booked_at, amount, type, balance) as content,
+        hash(client_id, account_id, booked_at, amount, type, balance) as content_hash,
         transaction_id is not null as has_id
     from sampled
 ),
@@ -19,7 +19,7 @@ marked as (
         max(source_number) over same_content as last_number,
         bool_and(has_id) over same_content as have_ids
     from contents
-    window same_content as (partition by content)
+    window same_content as (partition by content_hash)
 ),
 
 stretches as (

@@ -12,7 +12,7 @@ select
     case
         when problem is null then year(booked_at) * 12 + month(booked_at) - 1
         else -list_position($problems, problem)
-    end::integer as month,
+    end::integer as month_index,
     case when problem is null then hash(client_id) & ($buckets - 1)::ubigint else 0 end::integer
         as bucket
 from mapped

@@ -1,6 +1,6 @@
 -- A month's stored rows, each with its folder among more buckets.
 select
-    *,
-    $month as month,
+    *,  -- noqa: AM04
+    $month as month_index,
     (hash(client_id) & ($buckets - 1)::ubigint)::integer as bucket
 from stored

@@ -23,7 +23,8 @@ select
     source_number,
     month_index,
     count(balance) as count_balances,
-    count(*) filter (where if_signed in (select balances.standing from balances)) as count_adding_up,
+    count(*) filter (where if_signed in (select balances.standing from balances))
+        as count_adding_up,
     count(*) filter (where if_flipped in (select balances.standing from balances)) as count_flipped,
     count(*) filter (where is_spending) as count_spending,
     count(*) filter (where is_spending and amount > 0) as count_positive_spending

@@ -4,16 +4,16 @@ with marked as (
         *,
         hash(
             client_id, coalesce(account_id, ''), booked_at, amount, coalesce(type, 'other'), balance
-        ) as content,
+        ) as content_hash,
         coalesce(type not in ('insuf_funds', 'do_insuf_funds', 'do_dispute'), true) as is_moving
     from stored
 )
 
 select
     count(*) as count_rows,
-    sum(content)::varchar as content_sum,
-    bit_xor(content)::varchar as content_xor,
-    bit_or(1::bigint << (day(booked_at) - 1)) as days,
+    sum(content_hash)::varchar as content_sum,
+    bit_xor(content_hash)::varchar as content_xor,
+    bit_or(1::bigint << (day(booked_at) - 1)) as day_bits,
     count_if(is_moving and amount > 0)::bigint as count_credits,
     count_if(is_moving and amount < 0)::bigint as count_debits,
     count(type) as count_typed,

@@ -4,6 +4,6 @@ select
     coalesce(account_id, '') as account_id,
     booked_at,
     amount,
-    coalesce(type, 'other') as type,
+    coalesce(type, 'other') as type,  -- noqa: RF04
     balance
 from stored_transactions

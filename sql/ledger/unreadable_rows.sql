@@ -2,16 +2,16 @@
 with numbered as (
     select
         *,
-        row_number() over () as position
+        row_number() over () as row_position
     from mapped
 )
 
 select
-    position,
+    row_position,
     problem,
     case
         when problem <> 'timestamp' then year(booked_at) * 12 + month(booked_at) - 1
-    end as month,
+    end as month_index,
     [client_id, booked_at::varchar, amount::varchar, transaction_id] as cells
 from numbered
 where list_contains($problems, problem)

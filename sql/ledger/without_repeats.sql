@@ -1,5 +1,5 @@
 -- A row that has an id counts once. Rows without one are all kept, however alike.
-select distinct *
+select distinct *  -- noqa: AM04
 from stored
 where transaction_id is not null
 union all

@@ -3,7 +3,8 @@
 
 create or replace temp macro tidy(cell) as
 case
-    when cell < '!' or cell >= '~' or suffix(cell, ' ') or suffix(cell, chr(9))
+    when
+        cell < '!' or cell >= '~' or suffix(cell, ' ') or suffix(cell, chr(9))
         or suffix(cell, chr(160))
         then nullif(regexp_replace(cell, '^[\s\p{Z}\x{feff}]+|[\s\p{Z}]+$', '', 'g'), '')
     else cell
@@ -74,9 +75,11 @@ timezone(zone, timezone('UTC', universal));
 create or replace temp macro at_time(moment, clock) as
 case
     when clock is null then moment
-    when contains(clock, ':') then moment::date + coalesce(
-        try_strptime(clock, ['%I:%M:%S %p', '%I:%M %p'])::time, try_cast(clock as time)
-    )
+    when contains(clock, ':')
+        then
+            moment::date + coalesce(
+                try_strptime(clock, ['%I:%M:%S %p', '%I:%M %p'])::time, try_cast(clock as time)
+            )
     else moment::date + try_strptime(
         case when length(clock) <= 6 then lpad(clock, 6, '0') end, '%H%M%S'
     )::time

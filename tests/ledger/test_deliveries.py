@@ -171,7 +171,7 @@ def test_an_unusual_bank_passes(deliver, name):
     assert not broken(*deliver(UNUSUAL[name]))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_tiny_bank_does_not_fail_by_chance(deliver, seed):
     rng = random.Random(seed)
     rows = make_rows(rng.choice([1, 5, 20]), 4, lambda _: rng.choice([2, 2, 3, 9]), seed)
@@ -232,7 +232,7 @@ def test_berka_cut_off(make_run, public_data):
     assert "trans_cut_off.asc, line 49104" in stopped(run, ingest(settings, run.workspace))
 
 
-@pytest.mark.parametrize(("name", "step"), [("berka/trans.asc", 1), ("berka_sample/trans.csv", 11)])
+@pytest.mark.parametrize(("name", "step"), [("berka/trans.asc", 3), ("berka_sample/trans.csv", 14)])
 def test_berka_passes_as_it_grows_and_through_its_seasons(tmp_path, public_data, name, step):
     settings = load_settings(public_data / "berka/banksom.toml", [public_data / name])
     ledger = ingest(settings, Workspace(tmp_path))

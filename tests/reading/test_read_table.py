@@ -38,6 +38,12 @@ def test_one_column_and_an_unnamed_index(tmp_path):
     assert list(read(tmp_path, ",x,y\n0,1,2\n1,3,4\n")) == ["column_1", "x", "y"]
 
 
+def test_an_underline_and_a_pandas_index_are_not_data(tmp_path):
+    assert read(tmp_path, "x,y\n-,--\n1,NA\n")["x"].tolist() == [1]
+    pd.DataFrame({"x": [1, 2, 3]}, index=[5, 3, 9]).to_parquet(tmp_path / "t.parquet")
+    assert list(read_table(tmp_path / "t.parquet")) == ["x"]
+
+
 def test_a_last_row_that_only_starts_like_a_total_is_data(tmp_path):
     assert len(read(tmp_path, "firm,x,y\nShell,1,2\nBP,3,4\nTotal Energies,5,6\n")) == 3
 

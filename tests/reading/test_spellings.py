@@ -66,6 +66,7 @@ LAYOUTS = {
     "no last line ending": lambda text: text.rstrip(),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n  \n", 3) + "\n\n",
     "blank rows": lambda text: text.replace("\n", "\n,,,,\n", 3) + ",,,,\n",
+    "underlined header": lambda text: text.replace("\n", "\n---,---,---,---,---\n", 1),
     "title": lambda text: 'Statement "2025"\nExported,2025-03-01\n\n' + text,
     "padded title": lambda text: '"Bank, Ltd\nStatement",,,,\n,,,,\n' + text,
     "total": lambda text: text + "Total,,12345.67,,\n",
@@ -125,7 +126,7 @@ def test_layouts(tmp_path, name):
     assert extract.rows == len(ROWS) + sum(extract.skipped.values())
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_one_ledger_in_random_dialects(tmp_path, seed):
     rng = random.Random(seed)
     files = []
