@@ -90,14 +90,12 @@ def choose_k(
 
 
 def _elbow(parts: Mapping[int, Scatter], ks: list[int]) -> dict[str, Any]:
-    """The share of variance left in the clusters, and where its fall slows by most, as a ratio."""
-    left = {k: part.trace / parts[1].trace for k, part in parts.items()}
-    slowing = [
-        (left[k - 1] - left[k]) / max(left[k] - left.get(k + 1, 0.0), 1e-3 * left[k], 1e-12)
-        for k in ks
-    ]
-    values = _listed(np.array(list(left.values())))
-    return {"k": best(np.array(slowing), ks), "ks": list(left), "values": values}
+    """The share of variance left in the clusters, and where it sags furthest below its chord."""
+    counts = sorted(parts)
+    left = np.array([parts[k].trace / parts[1].trace for k in counts])
+    chord = np.interp(ks, [counts[0], counts[-1]], left[[0, -1]])
+    sag = chord - np.interp(ks, counts, left)
+    return {"k": best(sag, ks), "ks": counts, "values": _listed(left)}
 
 
 def _jump(heights: Floats, ks: list[int]) -> dict[str, Any]:
