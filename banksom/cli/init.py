@@ -1,5 +1,6 @@
 """`banksom init`."""
 
+import re
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -34,7 +35,9 @@ def init(
         fault = error.errors()[0]
         raise BanksomError(f"{fault['loc'][-1]}: {fault['msg']}.") from None
     except BanksomError as error:
-        raise BanksomError(str(error).replace("source.", "--")) from None
+        raise BanksomError(
+            re.sub(r"\bsource\.(?=encoding|delimiter|sheet)", "--", str(error))
+        ) from None
     try:
         with config.open("x", encoding="utf-8") as file:
             file.write(draft.text)

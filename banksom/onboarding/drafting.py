@@ -128,7 +128,7 @@ def _file_settings(
     clients = next((path for path, keys in others.items() if "quality_banking" in keys), None)
     left_out = [path.name for path in others if path != clients]
     if left_out:
-        note = f"left out, as their columns differ: {', '.join(left_out[:10])}"
+        note = f"left out, as cut off or with other columns: {', '.join(left_out[:10])}"
         parents = {path.parent for path in files}
         is_tidy = not any(path.is_relative_to(own) for path in others for own in parents)
         entries = sorted(parents) if is_tidy and all(path.is_dir() for path in listed) else files
@@ -153,10 +153,11 @@ class _Reader:
 
     def sort_files(self, paths: list[Path]) -> tuple[dict[Path, set[str]], dict[Path, set[str]]]:
         """The files of transactions and the others, each with the keys of its headers."""
-        headers = {}
+        headers, cut_off = {}, set()
         for path in paths:
             with self.open(path) as table:
                 headers[path] = table.header
+                cut_off.update([path] if table.cut_off_at else [])
 
         def fields(path: Path) -> set[str]:
             roles = [("client_id", "account_id"), ("timestamp",), ("amount", "debit")]
@@ -171,6 +172,7 @@ class _Reader:
             for path, own in keys.items()
             if needed <= own and len(own & keys[model]) > len(keys[model]) / 2
         }
+        files = {path: own for path, own in files.items() if path not in cut_off} or files
         return files, {path: own for path, own in keys.items() if path not in files}
 
     def count_codes(self, paths: list[Path], names: list[str]) -> dict[str, Counter[str]]:

@@ -191,7 +191,9 @@ def fill_in(text, **thresholds):
 
 
 def test_berka(public_data):
-    fill_in(init(public_data / "berka/trans.asc"), months=3, min_months=3)
+    text = init(public_data / "berka")
+    assert re.search(r'trans.asc"\]  # CHECK: left out.*loan.asc, trans_cut_off.asc', text)
+    fill_in(text, months=3, min_months=3)
     output, code = command("check")
     assert code == 0 and "\n742 clients are eligible" in output
     assert re.search(r"\n +12 +12 +2,000 +0 ", output)
