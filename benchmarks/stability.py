@@ -5,6 +5,7 @@ python benchmarks/stability.py [--seeds N] [--clients N] [--berka FOLDER] [--mon
 
 import argparse
 import shutil
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,8 @@ from banksom.simulation import Shift, simulate
 from banksom.simulation.bank import DEFAULT_START
 from banksom.validity.agreement import agreement
 from banksom.workspace import Workspace
+
+sys.path.append(str(Path(__file__).parents[1]))
 from tests.modelling.mixed_bank import MixedBank
 from tests.modelling.support import segment, write_features
 from tests.support import compute_features

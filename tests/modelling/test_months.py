@@ -220,6 +220,10 @@ def test_a_split_leaves_the_others_and_lasts_until_it_is_removed(month):
     assert month(2, split={"3": 2}, **settings).model["id"] == split.model["id"]
     assert numbers(month(3, split={"3": 2}, force=True, **settings)) == numbers(split)
 
+    without_the_segment = table[table.index.str.contains("[ab]")]
+    emptied = month(4, without_the_segment, k=3, fractions=(1, 0.6), split={"3": 2}, refit="never")
+    assert [s["clients"] for s in emptied.manifest["segments"]] == [300, 200, 0, 0]
+
     both = month(4, split={"1": 2, "3": 2}, **settings)
     assert set(both.segments.filter(like="a")) == {1, 5}
     assert set(both.segments.filter(like="d")) == {4}

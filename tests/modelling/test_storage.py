@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from banksom.errors import BanksomError
 from banksom.modelling.storage import load_model
@@ -34,6 +36,23 @@ assert segments.tolist() == pd.read_parquet("labels.parquet")["segment"].tolist(
 """
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     subprocess.run([sys.executable, "-c", script], cwd=run.folder, env=environment, check=True)
+
+
+def test_the_documented_steps_give_the_same_labels(run):
+    model = json.loads((run.folder / "model.json").read_text())
+    arrays = dict(np.load(run.folder / "model.npz"))
+    features = pd.read_parquet(run.features(12))
+    transforms = {"log": np.log1p, "sqrt": np.sqrt}
+    values = np.column_stack(
+        [
+            transforms[c["transform"]](features[f"{c['feature']}_L12M"].clip(0) / c["knee"])
+            for c in model["columns"]
+        ]
+    )
+    z = ((values - arrays["offset"]) / arrays["scale"]).clip(-model["clip"], model["clip"])
+    distances = cdist(z @ arrays["projection"] @ arrays["metric"], arrays["centres"])
+    published = pd.read_parquet(run.folder / "labels.parquet")["segment"]
+    assert arrays["centre_segments"][distances.argmin(axis=1)].tolist() == published.tolist()
 
 
 def test_a_newer_format_is_refused(run):
