@@ -9,6 +9,7 @@ from uuid import UUID
 from filelock import FileLock, Timeout
 from prefect import get_client, get_run_logger
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+from prefect.context import FlowRunContext
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogWorker
@@ -35,6 +36,8 @@ def announce(message: str, level: int = logging.INFO) -> None:
 def name_run(name: str) -> None:
     with get_client(sync_client=True) as client:
         client.set_flow_run_name(UUID(flow_run.id), name)
+    if (context := FlowRunContext.get()) and context.flow_run:
+        context.flow_run.name = name
 
 
 def flush_records() -> None:

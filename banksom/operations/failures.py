@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from banksom.errors import BanksomError
+from banksom.fingerprints import PACKAGE
 from banksom.months import Month
 from banksom.operations.sources import Sources
 from banksom.run import Run
@@ -100,7 +101,7 @@ def _explain(workspace: Workspace, error: Exception) -> BanksomError:
     with suppress(OSError):
         details.write_text("".join(traceback.format_exception(error)), encoding="utf-8")
     frames = traceback.extract_tb(error.__traceback__)
-    place = next((f for f in reversed(frames) if "site-packages" not in f.filename), frames[-1])
+    place = [frame for frame in frames if Path(frame.filename).is_relative_to(PACKAGE)][-1]
     return BanksomError(
         f"An unexpected {type(error).__name__} in {place.name} ({Path(place.filename).name}, line "
         f"{place.lineno}) stopped the run. The details may quote client data, so they are only "
