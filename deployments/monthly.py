@@ -2,13 +2,24 @@
 
 import asyncio
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
-from prefect import Flow
+from prefect import Flow, State, get_client
+from prefect.client.schemas.filters import (
+    DeploymentFilter,
+    DeploymentFilterId,
+    FlowRunFilter,
+    FlowRunFilterExpectedStartTime,
+)
+from prefect.client.schemas.objects import StateType
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
+from prefect.states import Scheduled
 from prefect.types.entrypoint import EntrypointType
 
 from banksom.errors import BanksomError
@@ -20,6 +31,7 @@ from banksom.workspace import Workspace
 # One may be waiting for an extract while a backfill runs. The workspace's lock orders the rest,
 # not a concurrency limit of Prefect's, whose slot a killed run keeps.
 RUNS_AT_ONCE = 2
+NOT_CUT_SHORT = (StateType.SCHEDULED, StateType.COMPLETED, StateType.FAILED)
 
 
 def deployments(settings: Settings, config: Path, workspace: Workspace) -> list[RunnerDeployment]:
@@ -46,11 +58,31 @@ def serve(served: list[RunnerDeployment], on_ready: Callable[[], None]) -> None:
         # Pausing would delete the scheduled runs, and with them a month that falls due meanwhile.
         runner = Runner(name="banksom", pause_on_shutdown=False, limit=RUNS_AT_ONCE)
         for deployment in served:
-            await runner.aadd_deployment(deployment)
+            deployment_id = await runner.aadd_deployment(deployment)
+            if deployment.schedules:
+                await repeat_if_cut_short(deployment_id)
         on_ready()
         await runner.start()
 
     asyncio.run(start())
+
+
+async def repeat_if_cut_short(deployment_id: UUID) -> None:
+    """Else a restart during the latest run, or during its wait, would delay it by a month."""
+    async with get_client() as client:
+        runs = await client.read_flow_runs(
+            deployment_filter=DeploymentFilter(id=DeploymentFilterId(any_=[deployment_id])),
+            flow_run_filter=FlowRunFilter(
+                expected_start_time=FlowRunFilterExpectedStartTime(before_=datetime.now(UTC))
+            ),
+            sort=FlowRunSort.EXPECTED_START_TIME_DESC,
+        )
+        latest = [run for run in runs if run.expected_start_time == runs[0].expected_start_time]
+        if latest and not any(run.state_type in NOT_CUT_SHORT for run in latest):
+            same_time: State[Any] = Scheduled(scheduled_time=latest[0].expected_start_time)
+            await client.create_flow_run_from_deployment(
+                deployment_id, parameters=latest[0].parameters, state=same_time
+            )
 
 
 def _schedule(settings: Settings) -> Schedule:

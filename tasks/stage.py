@@ -20,6 +20,11 @@ R = TypeVar("R")
 
 progress = logging.getLogger("banksom.progress")
 
+# In the UI, this line for each task would bury the run's summary.
+logging.getLogger("prefect.task_runs").addFilter(
+    lambda record: not record.getMessage().startswith("Finished in state Completed")
+)
+
 
 def plain_task(title: str, **options: Any) -> Callable[[Callable[..., R]], Task[..., R]]:
     """Reuse is decided by our own fingerprints, so Prefect neither hashes nor stores anything."""

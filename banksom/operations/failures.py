@@ -81,6 +81,8 @@ def explained(workspace: Workspace) -> Iterator[None]:
     except BanksomError:
         raise
     except Exception as error:
+        if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C and SIGTERM
+            raise KeyboardInterrupt from None
         raise _explain(workspace, error) from None
 
 

@@ -142,3 +142,9 @@ def assert_is_closed(server):
     assert listening == [("127.0.0.1", server.port)]
     assert server.password_file.stat().st_mode & 0o777 == 0o600
     assert server.password not in " ".join(process.cmdline())
+
+
+def edit_manifest(workspace, month, change):
+    values = manifest(workspace, month)
+    change(values)
+    (workspace.published(month) / "manifest.json").write_text(json.dumps(values))

@@ -110,7 +110,9 @@ def test_filling_an_earlier_month_leaves_the_published_ones_alone(workspace, sma
     assert set(states(workspace, small_bank.config).values()) == {FRESH}
 
 
-def test_refit_runs_even_when_up_to_date_and_retention_prunes(workspace, config):
+def test_refit_runs_even_when_up_to_date_and_retention_prunes(history, config, tmp_path):
+    # Copied as by a tool that follows links, so that the results are folders.
+    workspace = Workspace(shutil.copytree(history.root, tmp_path / "workspace"))
     add_settings(config, "[retention]\nsuperseded_runs = 0")
     first = manifest(workspace, JUNE)["run_id"]
 

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 from datetime import UTC, datetime
@@ -10,9 +11,9 @@ from prefect import get_client
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
 from prefect.flow_engine import run_flow
 from prefect.flows import load_flow_from_entrypoint
-from prefect.states import Scheduled
+from prefect.states import Crashed, Scheduled
 
-from banksom.deployments.monthly import deployments
+from banksom.deployments.monthly import deployments, repeat_if_cut_short
 from banksom.errors import BanksomError, GateError, MissingMonthError
 from banksom.flows.monthly import run_backfill, run_monthly
 from banksom.flows.segmentation import segment_clients
@@ -140,6 +141,23 @@ def test_a_drift_refit_notifies(workspace, config, inbox):
     [message] = inbox
     assert message["subject"] == "banksom: drift in 2025-06, model refitted"
     assert "drifted" in message["body"]
+
+
+def test_a_run_that_a_restart_cut_short_is_repeated_once_for_its_time(workspace, config, api):
+    deployment = deployments(Settings(), config, workspace)[0].apply()
+    with get_client(sync_client=True) as client:
+        for month in (6, 7):
+            due = datetime(2025, month, 2, tzinfo=UTC)
+            run = client.create_flow_run_from_deployment(
+                deployment, state=Scheduled(scheduled_time=due)
+            )
+            client.set_flow_run_state(run.id, Crashed(), force=True)
+
+    for _ in range(2):
+        asyncio.run(repeat_if_cut_short(deployment))
+
+    [again] = [run for run in api.flow_runs(workspace) if run["state_type"] == "SCHEDULED"]
+    assert datetime.fromisoformat(again["expected_start_time"]) == due
 
 
 def test_a_bad_cron_is_named(workspace, config):

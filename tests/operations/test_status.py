@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import pandas as pd
@@ -9,16 +8,10 @@ from banksom.operations.origin import Origin
 from banksom.publishing import prune
 from banksom.workspace import Workspace
 from tests.commands import banksom, command_environment
-from tests.operations.support import APRIL, JUNE, MAY, add_settings, manifest, states
+from tests.operations.support import APRIL, JUNE, MAY, add_settings, edit_manifest, manifest, states
 
 FRESH = ("up to date",)
 ALL_FRESH = dict.fromkeys([APRIL, MAY, JUNE], FRESH)
-
-
-def edit_manifest(workspace, month, change):
-    values = manifest(workspace, month)
-    change(values)
-    (workspace.published(month) / "manifest.json").write_text(json.dumps(values))
 
 
 def test_the_command_lists_months_and_models_without_prefect(workspace):
