@@ -10,9 +10,7 @@ from uuid import UUID
 from prefect import Flow, State, get_client
 from prefect.client.schemas.filters import (
     DeploymentFilter,
-    DeploymentFilterId,
     FlowRunFilter,
-    FlowRunFilterExpectedStartTime,
 )
 from prefect.client.schemas.objects import StateType
 from prefect.client.schemas.sorting import FlowRunSort
@@ -60,29 +58,30 @@ def serve(served: list[RunnerDeployment], on_ready: Callable[[], None]) -> None:
         for deployment in served:
             deployment_id = await runner.aadd_deployment(deployment)
             if deployment.schedules:
-                await repeat_if_cut_short(deployment_id)
+                await resume_schedule(deployment_id, deployment.parameters)
         on_ready()
         await runner.start()
 
     asyncio.run(start())
 
 
-async def repeat_if_cut_short(deployment_id: UUID) -> None:
-    """Else a restart during the latest run, or during its wait, would delay it by a month."""
+async def resume_schedule(deployment_id: UUID, parameters: dict[str, Any]) -> None:
+    """Take up the runs that fell due before this start."""
+    until_now = {"expected_start_time": {"before_": datetime.now(UTC)}}
     async with get_client() as client:
         runs = await client.read_flow_runs(
-            deployment_filter=DeploymentFilter(id=DeploymentFilterId(any_=[deployment_id])),
-            flow_run_filter=FlowRunFilter(
-                expected_start_time=FlowRunFilterExpectedStartTime(before_=datetime.now(UTC))
-            ),
+            deployment_filter=DeploymentFilter.model_validate({"id": {"any_": [deployment_id]}}),
+            flow_run_filter=FlowRunFilter.model_validate(until_now),
             sort=FlowRunSort.EXPECTED_START_TIME_DESC,
         )
+        for run in runs:
+            if run.state_type == StateType.SCHEDULED:  # the workspace may have moved since
+                await client.update_flow_run(run.id, parameters=parameters)
+        # Else a restart during the latest run, or during its wait, would delay it by a month.
         latest = [run for run in runs if run.expected_start_time == runs[0].expected_start_time]
         if latest and not any(run.state_type in NOT_CUT_SHORT for run in latest):
             same_time: State[Any] = Scheduled(scheduled_time=latest[0].expected_start_time)
-            await client.create_flow_run_from_deployment(
-                deployment_id, parameters=latest[0].parameters, state=same_time
-            )
+            await client.create_flow_run_from_deployment(deployment_id, state=same_time)
 
 
 def _schedule(settings: Settings) -> Schedule:

@@ -30,7 +30,8 @@ def status(
     from banksom.workspace import Workspace
 
     place = Workspace(workspace.absolute())
-    found = find_status(place, Origin.of(config) if config else last_origin(place), read)
+    origin = Origin.of(config) if config else last_origin(place)
+    found = find_status(place, origin, read)
     if found.months:
         print(ROW.format("Month", "State", "Clients", "Segments", "Model"))
     else:
@@ -43,8 +44,8 @@ def status(
         print(note)
     owed = [each.month for each in found.months if each.state not in ("up to date", "running")]
     if owed:
-        print(f"To bring them up to date: banksom backfill --from {owed[0]} --to", end=" ")
-        print(found.months[-1].month)
+        command = (origin or Origin()).backfill_command(place, owed[0], found.months[-1].month)
+        print(f"To bring them up to date: {command}")
     if check and (owed or found.has_trouble_reading):
         raise typer.Exit(1)
 

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -37,7 +37,8 @@ class Terminal(logging.Handler):
             self.console.print(f"Warning: {record.getMessage()}", style="yellow")
         else:
             self.end()
-            print(record.getMessage(), flush=True)
+            with suppress(BrokenPipeError):  # a reader that has left must not stop a backfill
+                print(record.getMessage(), flush=True)
 
     def begin(self, phase: str) -> None:
         if phase == self.phase:

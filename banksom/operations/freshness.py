@@ -10,6 +10,7 @@ from typing import Any
 from banksom.fingerprints import fingerprint
 from banksom.months import Month
 from banksom.operations.failures import READING, failures
+from banksom.operations.origin import Origin, last_origin
 from banksom.operations.sources import Print, Sources, last_sources
 from banksom.run import Run
 from banksom.settings import Settings
@@ -61,9 +62,10 @@ def settled_month(settings: Settings, workspace: Workspace, as_of: Month | None)
 def stale_warning(settings: Settings, workspace: Workspace) -> str | None:
     """Of the first stale month, which stays as published until someone asks. Needs the lock."""
     sources, published = last_sources(workspace), workspace.published_months()
+    origin = last_origin(workspace) or Origin()
     warnings = (
         f"{month} is stale: {reason}. To rebuild it and what follows: "
-        f"banksom backfill --from {month} --to {published[-1]}"
+        + origin.backfill_command(workspace, month, published[-1])
         for month in published
         for reason in why_stale(settings, workspace, sources, month)
     )

@@ -1,11 +1,13 @@
 """Where the last command took its settings from, so that `banksom status` needs no arguments."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from banksom.months import Month
 from banksom.settings import DEFAULT_CONFIG, Settings, load_settings
 from banksom.workspace import Workspace
 
@@ -29,6 +31,12 @@ class Origin:
         if self.config:
             return load_settings(Path(self.config), files)
         return Settings.model_validate({"source": {"files": files}})
+
+    def backfill_command(self, workspace: Workspace, first: Month, last: Month) -> str:
+        words = ["banksom", "backfill", "--from", str(first), "--to", str(last)]
+        words += ["--workspace", str(workspace.root)]
+        words += ["--config", self.config] if self.config else []
+        return shlex.join([*words, *self.files])
 
     def save(self, workspace: Workspace) -> None:
         workspace.write_state(STATE_FILE, json.dumps([self.config, self.files]))

@@ -77,7 +77,11 @@ class Api:
         )
 
     def post(self, path, body=None):
-        return self.http.post(path, json=body or {}).raise_for_status().json()
+        def answer():
+            response = self.http.post(path, json=body or {})
+            return response.status_code != 503 and response  # SQLite is busy: clients retry
+
+        return eventually(answer).raise_for_status().json()
 
     def flow_runs(self, workspace):
         runs = self.post("/flow_runs/filter", {"sort": "START_TIME_DESC"})[::-1]

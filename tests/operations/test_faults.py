@@ -67,12 +67,12 @@ def test_kills_in_each_stage_and_a_full_disk_lose_nothing(
 
 
 def test_a_signal_during_a_query_is_not_reported_as_an_error(make_run):
-    run = make_run()
+    run = make_run(resources={"threads": 1})
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt), explained(run.workspace), run.connect() as db:
             signal.setitimer(signal.ITIMER_REAL, 0.2)
-            db.connection.execute("select sum(hash(range)) from range(10000000000)")
+            db.connection.execute("select sum(hash(range)) from range(1000000000)")
     finally:
         signal.signal(signal.SIGALRM, before)
 

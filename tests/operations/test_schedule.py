@@ -13,7 +13,7 @@ from prefect.flow_engine import run_flow
 from prefect.flows import load_flow_from_entrypoint
 from prefect.states import Crashed, Scheduled
 
-from banksom.deployments.monthly import deployments, repeat_if_cut_short
+from banksom.deployments.monthly import deployments, resume_schedule
 from banksom.errors import BanksomError, GateError, MissingMonthError
 from banksom.flows.monthly import run_backfill, run_monthly
 from banksom.flows.segmentation import segment_clients
@@ -153,11 +153,12 @@ def test_a_run_that_a_restart_cut_short_is_repeated_once_for_its_time(workspace,
             )
             client.set_flow_run_state(run.id, Crashed(), force=True)
 
-    for _ in range(2):
-        asyncio.run(repeat_if_cut_short(deployment))
+    for place in ("here", "moved"):
+        asyncio.run(resume_schedule(deployment, {"workspace": str(workspace.root / place)}))
 
     [again] = [run for run in api.flow_runs(workspace) if run["state_type"] == "SCHEDULED"]
     assert datetime.fromisoformat(again["expected_start_time"]) == due
+    assert again["parameters"]["workspace"].endswith("moved")
 
 
 def test_a_bad_cron_is_named(workspace, config):
