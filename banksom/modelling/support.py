@@ -30,17 +30,18 @@ HIGHEST_SEPARATION = 100.0
 
 
 @single_threaded_blas()
-def separation(sample: pd.DataFrame, seed: int = 0) -> float:
+def separation(sample: pd.DataFrame, seed: int = 0) -> float | None:
     """The Calinski-Harabasz index of k-means as a multiple of one cloud's, at the best K.
 
     Always in the stable recipe's space: the thesis recipe's flags make groups of any data.
+    None if the clients are too few to tell.
     """
     typical = sample[~is_outlier(sample, box_plot_limits(sample))]
     preparation = stable.prepare(typical)[0]
     points = preparation.apply(typical).astype(np.float64)
     ks = range(2, min(count_distinct(points, LARGEST_K), len(points) // 10) + 1)
     if not ks:
-        return 1.0
+        return None
     rng = np.random.default_rng(seed)
     # A small sample's chance gains vary, so it is compared with several clouds.
     count_clouds = min(5, CLIENTS // len(points) or 1)
@@ -77,9 +78,11 @@ def note_support(run: Run, fits: list[Fit]) -> None:
     between_samples = run.notes()["stability"]["between_samples"]
     fit = published_fit(run.settings, fits)
     found = separation(read_sample(run, fit, CLIENTS), run.settings.model.seed)
-    figure = f"{found:.2f} times as well as one cloud does; {LEAST_SEPARATION} is needed"
+    figure = found and f"{found:.2f} times as well as one cloud does; {LEAST_SEPARATION} is needed"
     is_steady = between_samples is None or between_samples >= LEAST_STABILITY
-    if found < LEAST_SEPARATION:
+    if found is None:
+        sentence = "The segments are not supported by the data: there are too few clients to tell."
+    elif found < LEAST_SEPARATION:
         sentence = (
             f"The segments are not supported by the data: the clients divide only {figure}. "
             "Treat the segments as slices of one group."
@@ -94,7 +97,7 @@ def note_support(run: Run, fits: list[Fit]) -> None:
     run.note(
         "support",
         {
-            "supported": found >= LEAST_SEPARATION and is_steady,
+            "supported": found is not None and found >= LEAST_SEPARATION and is_steady,
             "sentence": sentence,
             "separation": found,
             "least_separation": LEAST_SEPARATION,
