@@ -44,7 +44,7 @@ class Drift(Section):
 
     features: float = Field(default=0.25, gt=0)
     sizes: float = Field(default=0.01, gt=0)
-    distance: float = Field(default=1.2, gt=1)
+    distance: float = Field(default=1.1, gt=1)
     agreement: float = Field(default=0.25, gt=0)
 
 
