@@ -46,19 +46,21 @@ def flush_records() -> None:
     APILogWorker.drain_all(timeout=FLUSH_SECONDS, at_exit=False)
 
 
-@contextmanager
-def alive(workspace: Workspace) -> Iterator[None]:
-    """Hold a lock while this flow runs, and end the records of runs that died holding theirs.
-
-    Prefect would show those as Running for ever. Unlike a missed heartbeat, a free lock is proof.
-    """
-    folder = workspace.state / "running"
-    folder.mkdir(exist_ok=True)
-    for token in folder.glob("*.run"):
+def end_dead_runs(workspace: Workspace) -> None:
+    """Prefect would show them as Running for good. Unlike a silence, a free lock is proof."""
+    for token in workspace.state.glob("running/*.run"):
         with suppress(Timeout), FileLock(token.with_suffix(".lock"), timeout=0):
             if token.exists():
                 _mark_crashed(UUID(token.stem))
             _forget(token)
+
+
+@contextmanager
+def alive(workspace: Workspace) -> Iterator[None]:
+    """Hold a lock for as long as this flow runs."""
+    end_dead_runs(workspace)
+    folder = workspace.state / "running"
+    folder.mkdir(exist_ok=True)
     token = folder / f"{flow_run.id}.run"
     with FileLock(token.with_suffix(".lock")):
         token.touch()

@@ -46,7 +46,9 @@ def serve(
         raise BanksomError(f"Another `banksom serve` is serving {place.root}.") from None
     with only_one, suppress(KeyboardInterrupt), prefect_running(place, port) as server:
         from banksom.deployments import monthly
+        from banksom.tasks.records import end_dead_runs
 
+        end_dead_runs(place)
         served = monthly.deployments(settings, Path(origin.config), place)
         monthly.serve(served, on_ready=lambda: _greet(server, settings, str(origin.config)))
     print("Stopped. A month that falls due meanwhile is run at the next start.")
