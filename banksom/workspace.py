@@ -131,7 +131,7 @@ class Workspace:
         try:
             lock.acquire(timeout=PATIENCE_SECONDS)
         except Timeout:
-            busy = f"{self.root} is in use by {self.holder() or 'another run'}."
+            busy = f"{self.root} is in use by {self.holder() or 'another process'}."
             if not wait:
                 raise WorkspaceBusyError(f"{busy} Try again later, or add --wait.") from None
             log.warning("%s Waiting for it.", busy)
@@ -143,6 +143,8 @@ class Workspace:
             yield
         finally:
             os.umask(umask)
+            with suppress(OSError):  # the next holder may be a backup, which leaves no name
+                (self.state / "holder").unlink()
             lock.release()
 
     def holder(self) -> str | None:
@@ -151,7 +153,7 @@ class Workspace:
             with self._lock().acquire(timeout=0):
                 return None
         except Timeout:
-            return self.read_state("holder") or "another run"
+            return self.read_state("holder") or "another process"
         except OSError:  # a read-only copy
             return None
 

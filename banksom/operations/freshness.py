@@ -130,15 +130,21 @@ def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> li
 
 
 def _changed_settings(recorded: Manifest, settings: Settings) -> list[str]:
+    now, defaults = (
+        each.model_dump(mode="json", by_alias=True, exclude=NOT_COMPARED)
+        for each in (settings, Settings())
+    )
+    return list(_changed_keys(recorded, now, defaults))
+
+
+def _changed_keys(then: Manifest, now: Manifest, defaults: Manifest) -> Iterator[str]:
     """A setting that is newer than the record counts as having had its default."""
-    now, defaults = (each.model_dump(mode="json", by_alias=True) for each in (settings, Settings()))
-    return [
-        f"{section}.{key}"
-        for section in now
-        if section not in NOT_COMPARED
-        for key, value in now[section].items()
-        if value != recorded.get(section, {}).get(key, defaults[section].get(key))
-    ]
+    for key, default in defaults.items():
+        if default and isinstance(default, dict):
+            inner = _changed_keys(then.get(key, {}), now[key], default)
+            yield from (f"{key}.{name}" for name in inner)
+        elif now[key] != then.get(key, default):
+            yield key
 
 
 def _changed_rows(then: dict[str, list[str]], now: dict[str, Print]) -> Iterator[str]:

@@ -66,6 +66,8 @@ def test_an_upgrade_makes_nothing_stale(workspace, config):
     def as_an_older_version_wrote_it(values):
         values["versions"]["banksom"] = "0.0.1"
         del values["settings"]["model"]["seed"]
+        del values["settings"]["model"]["drift"]["sizes"]
+        values["settings"]["model"]["drift"]["since_removed"] = 1
         for prints in values["fingerprints"]["months"].values():
             prints[0] = "hashed otherwise"
 
