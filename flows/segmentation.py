@@ -1,5 +1,6 @@
 """The main job: one month, from extracts to published segments."""
 
+import time
 from pathlib import Path
 
 from prefect import flow
@@ -53,10 +54,13 @@ def segment_clients(
             name_run(str(month))
             return already_published(workspace, month)
 
+        started = time.perf_counter()
         ledger, sources = read_sources(settings, workspace)
+        ingest_seconds = round(time.perf_counter() - started, 3)
         month = as_of or ledger.last_complete_month()
         name_run(str(month))
         with new_run(settings, workspace, month, refit) as run:
+            run.note("timings/ingest", ingest_seconds)
             with month_attempt(run, sources), showing_failed_gate(run):
                 gate_ledger(run, ledger)
                 if may_skip and is_up_to_date(settings, workspace, sources, month):
