@@ -40,7 +40,7 @@ def measure(*arguments: object) -> tuple[float, float]:
 
 
 def scan(files: list[Path]) -> tuple[float, int]:
-    """The best of two reads of every value of every column, so the disk cache is warm."""
+    """The better of two reads of every value of every column."""
     times = []
     for _ in range(2):
         with connect(Resources()) as db:

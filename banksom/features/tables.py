@@ -68,6 +68,7 @@ def _bucket_features(
             table = db.arrow(
                 "features/features", **window, money_scale=settings.features.money_scale
             )
+            table = table.sort_by("client_id")  # DuckDB is slower at sorting rows this wide
             columns = {feature.name: table[feature.name].cast(pa.float64()) for feature in features}
             measurements.append(measure(columns, horizon, quality.num_rows))
             named = {feature.column(horizon): columns[feature.name] for feature in features}

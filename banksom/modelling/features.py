@@ -12,7 +12,7 @@ from banksom.catalogue import FEATURES
 from banksom.parallel import map_in_order
 from banksom.run import Run
 
-CHUNK_CLIENTS = 16_384
+CHUNK_CLIENTS = 32_768
 
 T = TypeVar("T")
 

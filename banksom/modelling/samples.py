@@ -1,5 +1,6 @@
 """The samples of clients, and the fit that each has on each horizon."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,8 +67,9 @@ def draw_samples(run: Run, k: int) -> None:
         ]
     for number, places in enumerate(samples, start=1):
         np.save(run.work / f"places_{number}.npy", places)
-    for horizon in run.settings.features.horizons:
-        _store_samples(run, horizon, samples)
+    horizons = run.settings.features.horizons
+    with ThreadPoolExecutor(run.settings.resources.workers(len(horizons))) as pool:
+        list(pool.map(lambda horizon: _store_samples(run, horizon, samples), horizons))
     run.note("samples", {f"SAMP{n}": size for n, size in enumerate(sizes, start=1)})
 
 

@@ -151,4 +151,3 @@ select
     mean_days(settled_days_50, settled_months, open_days_50) as AVG_TTSB50,
     mean_days(settled_days_25, settled_months, open_days_25) as AVG_TTSB25
 from eligible
-order by client_id
