@@ -83,7 +83,8 @@ def test_a_run_leaves_the_users_prefect_alone_and_no_process(runs):
 
 def test_no_task_record_is_lost_at_exit(runs):
     stages = [*manifest(runs.sound, JUNE)["timings"], "publish", "artifacts"]
-    names = ["ingest", *(f"2025-06 {name}" for name in stages)]
+    names = [name if name == "ingest" else f"2025-06 {name}" for name in stages]
+    assert "ingest" in names
     recorded = query(runs.sound, "select name, state_type from task_run")
     assert sorted(recorded) == sorted((name, "COMPLETED") for name in names)
 
