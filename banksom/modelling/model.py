@@ -18,6 +18,10 @@ from banksom.settings.model import Limits, Recipe
 Segments = NDArray[np.int16]
 """Segment numbers count from 1; 0 stands for none."""
 
+SOFTNESS = 2
+"""Widens the memberships. At the segments' own variance most clients round to 1, and cannot be
+ranked."""
+
 
 @dataclass(frozen=True)
 class Map:
@@ -144,7 +148,7 @@ class Model:
         else:
             groups = (centres[self.cut.clusters == number] for number in self.numbers)
             squared = np.column_stack([nearest(points, group, threads)[1] for group in groups])
-        memberships = softmax(-squared / (2 * self.variance), axis=1)
+        memberships = softmax(-squared / (2 * SOFTNESS * self.variance), axis=1)
         return np.asarray(memberships.max(axis=1), np.float32)
 
 
