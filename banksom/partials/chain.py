@@ -185,9 +185,8 @@ def follow_balances(
         day = start = 0
         while start < len(rows):
             row, end = rows[start], _end_of_tie(rows, start)
-            follows = row["balance"] == balance + row["amount"] and not row["is_event"]
-            if end == start + 1 and follows:
-                mismatch, before, after = 0.0, balance, row["balance"]
+            if end == start + 1 and row["balance"] != UNKNOWN and (is_new or not row["is_event"]):
+                mismatch, before, after = 0.0, row["balance"] - row["amount"], row["balance"]
             else:
                 mismatch, before, after = _settle(rows[start:end], balance, room)
             if is_new:  # the first row's own word stands, whatever later rows round to

@@ -245,6 +245,12 @@ CASES = {
         """,
         {"Avg_Dep_Bal": (100 + 600) / 2},
     ),
+    "a first row starts from its balance minus its amount, even an event": (
+        """
+        12-31 - insuf_funds   -500 100
+        """,
+        {"Avg_Dep_Bal": (30 * 600 + 100) / 31},
+    ),
     "rows after the as-of month are not seen": (
         """
         12-30      09:00 other  1000 1000
