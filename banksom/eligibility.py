@@ -79,7 +79,8 @@ def suggest_rules(
         if count > 1.25 * to_beat:
             suggestions.append((candidate, count))
             to_beat = count
-    return suggestions[-SUGGESTIONS_SHOWN:]
+    selective = [(r, count) for r, count in suggestions if r.min_inflow and r.min_debits]
+    return (selective or suggestions)[-SUGGESTIONS_SHOWN:]
 
 
 def describe_rule(rule: Eligibility) -> str:
