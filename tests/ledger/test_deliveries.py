@@ -107,9 +107,16 @@ BAD = {
 
 
 @pytest.mark.parametrize("name", BAD)
-def test_a_bad_delivery_is_named(deliver, name):
+def test_a_bad_delivery_is_named_and_the_flow_publishes_nothing(prefect_server, deliver, name):
+    from banksom.flows.segmentation import segment_clients
+
     files, message = BAD[name]
-    assert re.search(message, text := stopped(*deliver(files))), text
+    run, ledger = deliver(files)
+    assert re.search(message, text := stopped(run, ledger)), text
+    with pytest.raises(GateError) as caught:
+        segment_clients(run.settings, run.workspace, run.month)
+    assert str(caught.value) == text
+    assert not list(run.workspace.results.iterdir())
 
 
 def test_a_sound_delivery_passes_and_its_rows_add_up(deliver):
