@@ -1,9 +1,7 @@
 """Bringing the cache in line with the listed files."""
 
 import csv
-import hashlib
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,7 +10,7 @@ import duckdb
 
 from banksom.database import Database, connect
 from banksom.errors import BanksomError, MissingMonthError
-from banksom.fingerprints import code_fingerprint, fingerprint
+from banksom.fingerprints import Stamp, code_fingerprint, file_sha256, fingerprint, settled_stamp
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
@@ -26,8 +24,6 @@ from banksom.reading.numbers import AmbiguousError
 from banksom.settings import Settings
 from banksom.workspace import FILES, FOLDERS, Workspace
 
-# A file written again within one tick of a coarse file-system clock keeps its times.
-CLOCK_TICK_NS = 2 * 10**9
 # Part of the SQL is put together in Python, so that counts too.
 CODE = ("reading/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql")
 NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
@@ -112,7 +108,7 @@ class _Cache:
         if not any(self.folder.glob(f"{key}-*")):
             expected = list(column_names(source).values())
             in_use = [_buckets_of(entry) for entry in self.folder.iterdir()]
-            before = _stamp(path)
+            before = Stamp.of(path)
             with (
                 building(self.scratch / key, self.scratch) as folder,
                 open_table(
@@ -129,7 +125,7 @@ class _Cache:
                     folder=folder,
                 )
                 extract.save(folder)
-                if _stamp(path) != before:
+                if Stamp.of(path) != before:
                     raise MissingMonthError(
                         f"{name} is still being written. Run again when it is whole."
                     )
@@ -150,26 +146,20 @@ def _buckets_of(entry: Path) -> int:
     return int(entry.name.partition("-")[2])
 
 
-def _stamp(path: Path) -> list[int]:
-    status = path.stat()
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-
-
 def _content_hashes(paths: Sequence[Path], memory: Path, scratch: Path) -> list[str]:
     """Each file's SHA-256. A file whose size and times are as remembered is not read again."""
     known = json.loads(memory.read_bytes()) if memory.exists() else {}
     hashes, settled = [], {}
     for path in paths:
         try:
-            stamp, now = _stamp(path), time.time_ns()
+            stamp = settled_stamp(path)
             old_stamp, sha256 = known.get(str(path), (None, ""))
-            if stamp != old_stamp:
-                with path.open("rb") as file:
-                    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            if stamp is None or list(stamp) != old_stamp:
+                sha256 = file_sha256(path)
         except OSError as error:
             raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
         hashes.append(sha256)
-        if now - stamp[2] > CLOCK_TICK_NS:
+        if stamp:
             settled[str(path)] = (stamp, sha256)
     (scratch / memory.name).write_text(json.dumps(settled), encoding="utf-8")
     (scratch / memory.name).replace(memory)

@@ -1,8 +1,6 @@
 """What the source files held when they were last read, so that a month is judged without them."""
 
-import hashlib
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from banksom.database import connect
 from banksom.errors import BanksomError
-from banksom.fingerprints import fingerprint
+from banksom.fingerprints import Stamp, file_sha256, fingerprint, settled_stamp
 from banksom.ledger import Ledger, load_client_table
-from banksom.ledger.ingestion import CLOCK_TICK_NS, NOT_MAPPING, list_files
+from banksom.ledger.ingestion import NOT_MAPPING, list_files
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import Workspace
@@ -32,13 +30,6 @@ class Print(NamedTuple):
 
     def matches(self, other: "Print") -> bool:
         return self.content == other.content or self.files == other.files
-
-
-class Stamp(NamedTuple):
-    size: int
-    modified_ns: int
-    changed_ns: int
-    inode: int
 
 
 class Sources(BaseModel):
@@ -84,7 +75,7 @@ def take_stamps(settings: Settings, workspace: Workspace) -> dict[str, Stamp | N
     if clients and not clients.is_file():
         raise BanksomError(f"The client table {clients} is not a file. Check source.clients.")
     paths = [*list_files(settings, workspace), *([clients] if clients else [])]
-    return {str(path): _stamp(path) for path in paths}
+    return {str(path): settled_stamp(path) for path in paths}
 
 
 def record_sources(
@@ -110,19 +101,6 @@ def record_sources(
         sources.client_tables = last.client_tables
     sources.save(workspace)
     return sources
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _stamp(path: Path) -> Stamp | None:
-    """None for a file so new that it could change again without its times showing it."""
-    status = path.stat()
-    if time.time_ns() - status.st_ctime_ns < CLOCK_TICK_NS:
-        return None
-    return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
 def _client_table_content(settings: Settings, workspace: Workspace, month: Month) -> str:
