@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from banksom.database import Database, connect
+from banksom.io.database import Database, connect
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import Workspace

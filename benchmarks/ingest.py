@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 from banksom.catalogue import FLOW_TYPES
-from banksom.database import connect
+from banksom.io.database import connect
+from banksom.io.reading.formats import open_table
 from banksom.ledger import ingest, mapping
-from banksom.reading.formats import open_table
 from banksom.settings import Settings
 from banksom.settings.resources import usable_cores
 from banksom.workspace import Workspace

@@ -18,14 +18,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from banksom.io.parquet import parquet_writer
 from banksom.months import Month
-from banksom.parquet import parquet_writer
 from banksom.profiles.table import write_profiles
-from banksom.publishing import new_run
 from banksom.report.writing import write_report
 from banksom.run import Run
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.publishing import new_run
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.modelling.mixed_bank import MixedBank

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from banksom.database import connect
+from banksom.io.database import connect
 from banksom.settings.resources import Resources
 
 BANKSOM = [sys.executable, "-m", "banksom"]

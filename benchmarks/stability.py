@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 from banksom.months import Month
-from banksom.publishing import new_run, publish
 from banksom.settings import Settings, load_settings
 from banksom.simulation import Shift, simulate
 from banksom.simulation.bank import DEFAULT_START
 from banksom.validity.agreement import agreement
 from banksom.workspace import Workspace
+from banksom.workspace.publishing import new_run, publish
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.modelling.mixed_bank import MixedBank

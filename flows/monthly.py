@@ -15,7 +15,7 @@ from pydantic import Field
 from banksom.errors import BanksomError
 from banksom.flows.segmentation import segment_clients
 from banksom.operations.due import due_month, month_range, owed_months
-from banksom.operations.freshness import settled_month
+from banksom.operations.freshness import up_to_date_month
 from banksom.operations.origin import Origin
 from banksom.settings import Settings
 from banksom.tasks.outcome import already_published, supervised, warn_of_stale_months
@@ -70,7 +70,7 @@ def run_backfill(
     """
     with _opened(Origin.of(config, files), workspace) as (settings, place), place.locked():
         for month in month_range(from_month, to_month):
-            if not force and settled_month(settings, place, month):
+            if not force and up_to_date_month(settings, place, month):
                 already_published(place, month)
             else:
                 segment_clients(settings, place, month, force=force)

@@ -6,13 +6,12 @@ from pathlib import Path
 from prefect import flow
 from prefect.runtime import flow_run
 
+from banksom.features.partials import plan_partials
 from banksom.features.windows import require_window
 from banksom.ledger import Ledger
 from banksom.months import Month
 from banksom.operations.failures import month_attempt
-from banksom.operations.freshness import is_up_to_date, note_fingerprints, settled_month
-from banksom.partials import plan_partials
-from banksom.publishing import new_run
+from banksom.operations.freshness import is_up_to_date, note_fingerprints, up_to_date_month
 from banksom.run import Run
 from banksom.settings import Settings
 from banksom.tasks.artifacts import showing_failed_gate
@@ -32,6 +31,7 @@ from banksom.tasks.records import name_run
 from banksom.tasks.reporting import profile_segments, report_on_segments
 from banksom.tasks.sources import read_sources
 from banksom.workspace import Workspace
+from banksom.workspace.publishing import new_run
 
 
 @flow(
@@ -50,7 +50,7 @@ def segment_clients(
     """Segment the clients as of one month, unless it is up to date. Returns its results' folder."""
     may_skip = not (refit or force)
     with supervised(settings, workspace), workspace.locked():
-        if may_skip and (month := settled_month(settings, workspace, as_of)):
+        if may_skip and (month := up_to_date_month(settings, workspace, as_of)):
             name_run(str(month))
             return already_published(workspace, month)
 

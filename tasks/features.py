@@ -1,11 +1,11 @@
 """From the ledger to the features."""
 
 from banksom.features.clients import select_clients
+from banksom.features.partials import Partials, build_bucket
+from banksom.features.partials.gate import gate_partials
 from banksom.features.tables import write_features
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
-from banksom.partials import Partials, build_bucket
-from banksom.partials.gate import gate_partials
 from banksom.run import Run
 from banksom.tasks.stage import stage
 

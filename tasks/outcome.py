@@ -8,7 +8,7 @@ from pathlib import Path
 
 from banksom.errors import BanksomError
 from banksom.months import Month
-from banksom.operations.failures import explained
+from banksom.operations.failures import safe_errors
 from banksom.operations.freshness import stale_warning
 from banksom.operations.summary import closing_lines
 from banksom.run import Run
@@ -22,7 +22,7 @@ from banksom.workspace import Workspace
 @contextmanager
 def supervised(settings: Settings, workspace: Workspace) -> Iterator[None]:
     """Around the body of every flow."""
-    with telling_of_failure(settings), explained(workspace):
+    with telling_of_failure(settings), safe_errors(workspace):
         workspace.create()
         with alive(workspace):
             yield

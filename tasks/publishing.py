@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from banksom.publishing import prune, publish
 from banksom.run import Run
 from banksom.tasks.records import announce
 from banksom.tasks.stage import plain_task, working
+from banksom.workspace.publishing import prune, publish
 
 
 @plain_task("{run.month} publish")

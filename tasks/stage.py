@@ -11,7 +11,7 @@ from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import task_run
 
-from banksom.operations.failures import explained
+from banksom.operations.failures import safe_errors
 from banksom.run import Run
 from banksom.workspace import Workspace
 
@@ -41,7 +41,7 @@ def plain_task(title: str, **options: Any) -> Callable[[Callable[..., R]], Task[
 def working(workspace: Workspace, phase: str) -> Iterator[None]:
     """Inside a task: tell the terminal, and keep libraries' messages out of Prefect's records."""
     progress.info("%s", task_run.name or phase, extra={"phase": phase})
-    with explained(workspace):
+    with safe_errors(workspace):
         yield
 
 

@@ -1,9 +1,9 @@
 """Helpers that several test modules share."""
 
 from banksom.features.clients import select_clients
+from banksom.features.partials import build_partials
 from banksom.features.tables import write_features
 from banksom.ledger import ingest
-from banksom.partials import build_partials
 
 
 def compute_features(run):

@@ -37,13 +37,13 @@ def run(
 ) -> None:
     """Segment the clients as of one month."""
     from banksom.cli.session import prefect_running
-    from banksom.operations.freshness import settled_month
+    from banksom.operations.freshness import up_to_date_month
 
     month = None if as_of is None else Month.parse(as_of)
     origin, settings, place = _checked(config, files, workspace)
     with _holding(place, wait) as terminal:
         origin.save(place)
-        if not (refit or force) and (settled := settled_month(settings, place, month)):
+        if not (refit or force) and (settled := up_to_date_month(settings, place, month)):
             print(f"{settled} is up to date, so nothing was run.")
             _show_summary(place.published(settled))
             _show_place(place.published(settled))
@@ -69,13 +69,13 @@ def backfill(
     """Segment a range of months in order, but for those that are up to date."""
     from banksom.cli.session import prefect_running
     from banksom.operations.due import month_range
-    from banksom.operations.freshness import settled_month
+    from banksom.operations.freshness import up_to_date_month
 
     months = month_range(first, last)
     origin, settings, place = _checked(config, files, workspace)
     with _holding(place, wait) as terminal:
         origin.save(place)
-        if not force and all(settled_month(settings, place, month) for month in months):
+        if not force and all(up_to_date_month(settings, place, month) for month in months):
             print(f"{months[0]} to {months[-1]} are up to date, so nothing was run.")
         else:
             terminal.begin("starting Prefect")
@@ -94,7 +94,7 @@ def demo(
     """Simulate a bank, segment its clients and show where the results are."""
     from banksom.cli.session import prefect_running
     from banksom.operations.origin import Origin
-    from banksom.workspace import DEMO_BANK, Workspace
+    from banksom.workspace.folders import DEMO_BANK, Workspace
 
     place = Workspace(workspace.absolute())
     bank = place.root / DEMO_BANK
@@ -136,17 +136,17 @@ def _checked(
 def _holding(workspace: "Workspace", wait: bool) -> Iterator["Terminal"]:
     from banksom.cli.session import stop_on_signals
     from banksom.cli.terminal import showing_progress
-    from banksom.operations.failures import explained, require_room
+    from banksom.operations.failures import require_room, safe_errors
 
     stop_on_signals(GRACE_SECONDS)
-    with showing_progress() as terminal, explained(workspace), workspace.locked(wait):
+    with showing_progress() as terminal, safe_errors(workspace), workspace.locked(wait):
         require_room(workspace)
         yield terminal
 
 
 def _require_no_real_bank(workspace: "Workspace") -> None:
     from banksom.operations.origin import last_origin
-    from banksom.workspace import DEMO_BANK
+    from banksom.workspace.folders import DEMO_BANK
 
     last = last_origin(workspace) if workspace.exists() else None
     is_demo = last and last.config and Path(last.config).parent.name == DEMO_BANK

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.cluster import hierarchy
 
+from banksom.arrays import Floats
 from banksom.cluster.by_distance import ByDistance
-from banksom.cluster.checks import Floats, refuse_too_many, require_distinct, row_weights
+from banksom.cluster.checks import refuse_too_many, require_distinct, row_weights
 from banksom.cluster.merging import merge_all, structure_coefficient
 from banksom.cluster.ward import cut
 

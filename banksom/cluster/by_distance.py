@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from banksom.cluster.distances import Distance, Floats
+from banksom.arrays import Floats
+from banksom.cluster.distances import Distance
 
 
 class ByDistance(ClusterMixin, BaseEstimator):

@@ -7,12 +7,9 @@ squares of each continuous column, and the count of each category. Merging clust
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from banksom.arrays import Floats, Indices
 from banksom.cluster.kernel import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 BRANCHES = 8
 MAX_DEPTH = 64

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import _check_sample_weight
 
-Floats = NDArray[np.float64]
+from banksom.arrays import Floats
 
 MAX_PAIRED_ROWS = 15_000
 

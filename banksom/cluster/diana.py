@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from banksom.arrays import Floats
 from banksom.cluster.by_distance import ByDistance
-from banksom.cluster.checks import Floats, refuse_too_many, require_distinct
+from banksom.cluster.checks import refuse_too_many, require_distinct
 from banksom.cluster.kernel import kernel
 from banksom.cluster.merging import structure_coefficient
 from banksom.cluster.ward import cut

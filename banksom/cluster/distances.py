@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist, pdist
 
+from banksom.arrays import Floats
 from banksom.cluster.nearest import nearest
-
-Floats = NDArray[np.float64]
 
 SCIPY_NAMES = {
     "euclidean": "euclidean",

@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from banksom.cluster.checks import Floats, require_distinct, row_weights
+from banksom.arrays import Floats
+from banksom.cluster.checks import require_distinct, row_weights
 
 FUZZINESS_TO_TRY = (2.0, 1.5, 1.25, 1.1, 1.02)
 

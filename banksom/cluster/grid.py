@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from banksom.arrays import Floats
 
 TOPOLOGIES = ("hexagonal", "rectangular")
 NEIGHBOURHOODS = ("gaussian", "bubble")

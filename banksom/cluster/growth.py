@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from banksom.cluster.grid import Floats, pull
+from banksom.arrays import Floats
+from banksom.cluster.grid import pull
 from banksom.cluster.map_base import sample_codes
 from banksom.cluster.map_space import Rows, Space
 from banksom.cluster.map_training import OnlineMap, train_batch

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from banksom.cluster.grid import Floats
+from banksom.arrays import Floats
 from banksom.cluster.growth import ROUND, Growth, growth_threshold
 from banksom.cluster.map_base import FlatMap, Map, Seed
 from banksom.cluster.map_space import Rows

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from banksom.arrays import Floats
 from banksom.cluster.grid import ADJACENT
 from banksom.cluster.map_space import Rows, Space, Units
 from banksom.cluster.nearest import chunks
 from banksom.cluster.threads import workers
-from banksom.cluster.tiles import Floats
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 

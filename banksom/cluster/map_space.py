@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from banksom.arrays import Floats
 from banksom.cluster.distances import Distance
 from banksom.cluster.kernel import kernel
 from banksom.cluster.nearest import chunks, search
-from banksom.cluster.tiles import Floats, Tiles, arrange
+from banksom.cluster.tiles import Tiles, arrange
 
 POWERS = {"manhattan": 1.0, "maximum": np.inf}
 

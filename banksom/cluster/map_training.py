@@ -6,10 +6,10 @@ from concurrent.futures import Executor
 import numpy as np
 from numpy.typing import NDArray
 
+from banksom.arrays import Floats
 from banksom.cluster.kernel import kernel
 from banksom.cluster.map_space import Rows, Space, compare
 from banksom.cluster.nearest import chunks
-from banksom.cluster.tiles import Floats
 
 NO_WEIGHT = 1e-300  # below this a Gaussian's tail has lost its digits
 

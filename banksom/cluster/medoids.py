@@ -3,13 +3,12 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from banksom.arrays import Floats, Indices
 from banksom.cluster.by_distance import ByDistance
-from banksom.cluster.checks import Floats, refuse_too_many, require_distinct, row_weights
+from banksom.cluster.checks import refuse_too_many, require_distinct, row_weights
 from banksom.cluster.kernel import kernel
-
-Indices = NDArray[np.intp]
 
 ROUNDING = 1e-12
 

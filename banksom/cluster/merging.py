@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from banksom.cluster.checks import Floats
+from banksom.arrays import Floats
 
 
 def merge_all(distances: Floats, join: Callable[[int, int], Floats]) -> Floats:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_array
 
-Floats = NDArray[np.float64]
+from banksom.arrays import Floats
 
 MAX_CATEGORIES = 1_000
 BLOCK_CELLS = 1_000_000

@@ -12,9 +12,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from banksom.arrays import Floats
 from banksom.cluster.kernel import kernel
 from banksom.cluster.threads import workers
-from banksom.cluster.tiles import FAR, LANES, Floats, Singles, Tiles, arrange
+from banksom.cluster.tiles import FAR, LANES, Singles, Tiles, arrange
 
 Indices = NDArray[np.int32]
 Rows = NDArray[np.uint32]  # unsigned, which spares numba its test for negative indices

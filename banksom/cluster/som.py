@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, check_scalar
 
-from banksom.cluster.grid import NEIGHBOURHOODS, Floats, Grid, pull
+from banksom.arrays import Floats
+from banksom.cluster.grid import NEIGHBOURHOODS, Grid, pull
 from banksom.cluster.map_base import FlatMap, Seed, sample_codes
 from banksom.cluster.map_space import Rows
 from banksom.cluster.map_training import OnlineMap, train_batch

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from banksom.arrays import Floats
+
 Singles = NDArray[np.float32]
 
 LANES = 4  # a tile's length is a multiple of this

@@ -14,8 +14,9 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from banksom.arrays import Floats
 from banksom.cluster import two_step_statistics as statistics
-from banksom.cluster.cf_tree import CFTree, Floats, Layout, distances
+from banksom.cluster.cf_tree import CFTree, Layout, distances
 from banksom.cluster.merging import merge_all
 from banksom.cluster.mixed import Coding, Rows
 from banksom.cluster.ward import cut

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, stdtr
 
-from banksom.cluster.cf_tree import Floats, Layout, log_likelihood
+from banksom.arrays import Floats
+from banksom.cluster.cf_tree import Layout, log_likelihood
 from banksom.cluster.mixed import Coding
 
 # SPSS's two constants.

@@ -6,11 +6,11 @@ from pathlib import Path
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from banksom.database import Database
-from banksom.eligibility import client_statuses, describe_rule, funnel, suggest_rules
 from banksom.errors import BanksomError
-from banksom.parquet import parquet_writer
-from banksom.partials import Partials
+from banksom.features.eligibility import client_statuses, describe_rule, funnel, suggest_rules
+from banksom.features.partials import Partials
+from banksom.io.database import Database
+from banksom.io.parquet import parquet_writer
 from banksom.run import Run
 
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from banksom.catalogue import FEATURES, Feature, available_features
-from banksom.database import Database, connect
 from banksom.features.clients import eligible_file
 from banksom.features.gate import measure
+from banksom.features.partials import Partials
+from banksom.io.database import Database, connect
+from banksom.io.parquet import parquet_writer
 from banksom.ledger import Ledger, load_client_table
 from banksom.parallel import map_in_order
-from banksom.parquet import parquet_writer
-from banksom.partials import Partials
 from banksom.run import Run
 
 

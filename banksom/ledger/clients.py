@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from banksom.database import Database, connect
 from banksom.errors import BanksomError
+from banksom.io.database import Database, connect
+from banksom.io.reading.dates import find_dates, timestamp_sql
+from banksom.io.reading.formats import open_table
+from banksom.io.reading.layout import column_key
+from banksom.io.reading.table import Table
+from banksom.io.reading.typed import keep_rows, place, type_columns
 from banksom.months import Month
-from banksom.reading.dates import find_dates, timestamp_sql
-from banksom.reading.formats import open_table
-from banksom.reading.layout import column_key
-from banksom.reading.table import Table
-from banksom.reading.typed import keep_rows, place, type_columns
 from banksom.settings import Settings
 from banksom.settings.source import Source
 

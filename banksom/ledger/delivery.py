@@ -10,7 +10,7 @@ from statistics import median_high, median_low
 
 import pandas as pd
 
-from banksom.database import Database, sql_text
+from banksom.io.database import Database, sql_text
 from banksom.ledger.findings import Finding, Rows
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.soundness import TELLING_ROWS, pieces

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from banksom.database import Database, sql_text
 from banksom.errors import BanksomError
+from banksom.io.database import Database, sql_text
+from banksom.io.reading.dates import FIRST_YEAR, LAST_YEAR, timestamp_sql
+from banksom.io.reading.table import Table
 from banksom.ledger import mapping, rejects
 from banksom.ledger.mapping import Fields, Hints, Style
 from banksom.ledger.rejects import Reject
 from banksom.ledger.storage import Tally, stored_files, tally, view_rows, write_partitions
 from banksom.months import Month
-from banksom.reading.dates import FIRST_YEAR, LAST_YEAR, timestamp_sql
-from banksom.reading.table import Table
 from banksom.settings.resources import Resources
 from banksom.settings.source import Source
 

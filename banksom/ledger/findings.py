@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from banksom.database import Database
 from banksom.errors import BanksomError
 from banksom.gates import PLACES_SHOWN
+from banksom.io.database import Database
+from banksom.io.reading.formats import open_table
 from banksom.ledger import mapping
 from banksom.ledger.extract import Extract
 from banksom.months import Month
-from banksom.reading.formats import open_table
 from banksom.settings.source import Source
 
 

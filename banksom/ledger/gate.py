@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from banksom.database import connect
 from banksom.gates import pass_gate
+from banksom.io.database import connect
 from banksom.ledger import soundness
 from banksom.ledger.delivery import check_delivery
 from banksom.ledger.findings import tabulate

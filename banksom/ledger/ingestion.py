@@ -8,9 +8,11 @@ from pathlib import Path
 
 import duckdb
 
-from banksom.database import Database, connect
 from banksom.errors import BanksomError, MissingMonthError
-from banksom.fingerprints import Stamp, code_fingerprint, file_sha256, fingerprint, settled_stamp
+from banksom.io.database import Database, connect
+from banksom.io.reading.files import find_files, short_names
+from banksom.io.reading.formats import open_table
+from banksom.io.reading.numbers import AmbiguousError
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
@@ -18,14 +20,18 @@ from banksom.ledger.rejects import REJECTS_FILE
 from banksom.ledger.repeats import merge_month
 from banksom.ledger.storage import building, discard
 from banksom.months import Month
-from banksom.reading.files import find_files, short_names
-from banksom.reading.formats import open_table
-from banksom.reading.numbers import AmbiguousError
 from banksom.settings import Settings
-from banksom.workspace import FILES, FOLDERS, Workspace
+from banksom.workspace.fingerprints import (
+    Stamp,
+    code_fingerprint,
+    file_sha256,
+    fingerprint,
+    reliable_stamp,
+)
+from banksom.workspace.folders import FILES, FOLDERS, Workspace
 
 # Part of the SQL is put together in Python, so that counts too.
-CODE = ("reading/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql")
+CODE = ("io/reading/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql")
 NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
 
 
@@ -152,7 +158,7 @@ def _content_hashes(paths: Sequence[Path], memory: Path, scratch: Path) -> list[
     hashes, settled = [], {}
     for path in paths:
         try:
-            stamp = settled_stamp(path)
+            stamp = reliable_stamp(path)
             old_stamp, sha256 = known.get(str(path), (None, ""))
             if stamp is None or list(stamp) != old_stamp:
                 sha256 = file_sha256(path)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from banksom.database import Database, sql_text
-from banksom.fingerprints import fingerprint
+from banksom.io.database import Database, sql_text
 from banksom.ledger.extract import Extract
 from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.months import Month
+from banksom.workspace.fingerprints import fingerprint
 
 FINAL_DAYS = 4
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from banksom.catalogue import TYPES
-from banksom.database import Database, sql_text
-from banksom.reading.dates import Dates, find_dates, timestamp_sql
-from banksom.reading.numbers import CURRENCY, AmbiguousError, Mark, find_mark, number_sql
-from banksom.reading.table import Table, literal
+from banksom.io.database import Database, sql_text
+from banksom.io.reading.dates import Dates, find_dates, timestamp_sql
+from banksom.io.reading.numbers import CURRENCY, AmbiguousError, Mark, find_mark, number_sql
+from banksom.io.reading.table import Table, literal
 from banksom.settings.source import Rule, Source
 
 MONEY = "decimal(18, 4)"

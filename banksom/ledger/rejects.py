@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from banksom.database import Database
+from banksom.io.database import Database
+from banksom.io.reading import layout
+from banksom.io.reading.table import Line, Table
 from banksom.ledger.mapping import Fields
-from banksom.reading import layout
-from banksom.reading.table import Line, Table
 
 HARMLESS = ("blank", "repeated header", "total", "other currency")
 _SPOILED = "is empty, or a spreadsheet has rounded it to a number like 1.23E+11"

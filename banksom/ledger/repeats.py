@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
-from banksom.database import Database, sql_text
-from banksom.fingerprints import fingerprint
+from banksom.io.database import Database, sql_text
 from banksom.ledger.extract import Extract
 from banksom.ledger.ledger import Part
 from banksom.ledger.storage import (
@@ -18,6 +17,7 @@ from banksom.ledger.storage import (
     view_rows,
 )
 from banksom.months import Month
+from banksom.workspace.fingerprints import fingerprint
 
 IDS_SORTED_AT_ONCE = 40_000_000
 SUSPECTS_FOLLOWED = 1_000

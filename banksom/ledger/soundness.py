@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from banksom.database import Database
-from banksom.fingerprints import fingerprint
+from banksom.io.database import Database
+from banksom.io.reading.table import literal
 from banksom.ledger.extract import Extract
 from banksom.ledger.findings import Finding, Rows
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.repeats import shared_ids
 from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.months import Month
-from banksom.reading.table import literal
+from banksom.workspace.fingerprints import fingerprint
 
 IDS_COMPARED_AT_ONCE = 20_000_000
 # Fewer rows than this may all lack a balance or a type by chance.

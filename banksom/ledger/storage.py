@@ -16,9 +16,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.database import Database, literal_path, sql_text
+from banksom.io.database import Database, literal_path, sql_text
+from banksom.io.reading.table import literal
 from banksom.months import Month
-from banksom.reading.table import literal
 from banksom.settings.resources import Resources
 
 ROWS_AT_ONCE_PER_GB = 500_000

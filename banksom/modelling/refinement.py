@@ -5,15 +5,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
+from banksom.arrays import Floats
 from banksom.cluster.ward import cut, ward_linkage
 from banksom.modelling.model import Cut, Map, segment_means
-
-Floats = NDArray[np.float64]
 
 RESTARTS = 6
 RIDGE = 0.8

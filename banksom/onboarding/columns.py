@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from banksom.database import Database
 from banksom.errors import BanksomError
+from banksom.io.database import Database
+from banksom.io.reading.dates import Dates, find_dates, timestamp_sql
+from banksom.io.reading.layout import column_key
+from banksom.io.reading.numbers import CURRENCY, AmbiguousError, find_mark, number_sql
+from banksom.io.reading.table import Table
 from banksom.ledger.mapping import MONEY_FIELDS
 from banksom.onboarding.draft import Setting
 from banksom.onboarding.words import COLUMN_NAMES, words_of
-from banksom.reading.dates import Dates, find_dates, timestamp_sql
-from banksom.reading.layout import column_key
-from banksom.reading.numbers import CURRENCY, AmbiguousError, find_mark, number_sql
-from banksom.reading.table import Table
 
 SAMPLED_ROWS = 50_000
 NEARLY_ALL = 0.9

@@ -7,8 +7,13 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from banksom.database import Database, connect
 from banksom.errors import BanksomError
+from banksom.io.database import Database, connect
+from banksom.io.reading.files import find_files
+from banksom.io.reading.formats import open_table
+from banksom.io.reading.layout import column_key
+from banksom.io.reading.numbers import AmbiguousError
+from banksom.io.reading.table import Table
 from banksom.ledger import Ledger, ingest
 from banksom.ledger.soundness import check_ids
 from banksom.onboarding.columns import Columns, guess_columns, named
@@ -16,11 +21,6 @@ from banksom.onboarding.draft import Block, Setting, render
 from banksom.onboarding.rules import MAX_CODES, code_columns, guess_rules, native_type_column
 from banksom.onboarding.signs import guess_signs
 from banksom.onboarding.thresholds import sample_partials, suggest_thresholds, whole_months
-from banksom.reading.files import find_files
-from banksom.reading.formats import open_table
-from banksom.reading.layout import column_key
-from banksom.reading.numbers import AmbiguousError
-from banksom.reading.table import Table
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.settings.source import Spelling

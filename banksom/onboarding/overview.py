@@ -8,11 +8,13 @@ from itertools import product
 import pyarrow.parquet as pq
 
 from banksom.catalogue import FEATURES, available_features
-from banksom.database import Database, connect
-from banksom.eligibility import count_eligible, describe_rule
 from banksom.errors import BanksomError
+from banksom.features.eligibility import count_eligible, describe_rule
+from banksom.features.partials import Partials
 from banksom.features.windows import require_window
 from banksom.gates import judge
+from banksom.io.database import Database, connect
+from banksom.io.reading.formats import open_table
 from banksom.ledger import Ledger, load_client_table, mapping
 from banksom.ledger.delivery import missing_days
 from banksom.ledger.findings import limits
@@ -20,8 +22,6 @@ from banksom.ledger.gate import count_rows, measure_ledger
 from banksom.ledger.storage import view_rows
 from banksom.months import Month
 from banksom.onboarding.thresholds import sample_partials
-from banksom.partials import Partials
-from banksom.reading.formats import open_table
 from banksom.settings import Settings
 from banksom.settings.features import Eligibility
 from banksom.workspace import Workspace

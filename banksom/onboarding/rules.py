@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from banksom.catalogue import CHANNELS, TYPES
+from banksom.io.reading.layout import column_key
 from banksom.onboarding.columns import Columns
 from banksom.onboarding.draft import Block, Setting
 from banksom.onboarding.words import (
@@ -16,7 +17,6 @@ from banksom.onboarding.words import (
     suggest_type,
     words_of,
 )
-from banksom.reading.layout import column_key
 
 MAX_CODES = 150
 HEADING = "[[source.rules]]"

@@ -7,13 +7,13 @@ from itertools import takewhile
 from math import floor, log10
 from pathlib import Path
 
-from banksom.database import Database
-from banksom.eligibility import count_eligible
+from banksom.features.eligibility import count_eligible
+from banksom.features.partials import Partials, build_bucket
+from banksom.io.database import Database
 from banksom.ledger import Ledger
 from banksom.ledger.delivery import missing_days
 from banksom.months import Month
 from banksom.onboarding.draft import Block, Setting
-from banksom.partials import Partials, build_bucket
 from banksom.settings import Settings
 from banksom.settings.features import Eligibility, Features
 from banksom.workspace import Workspace

@@ -12,11 +12,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from banksom.errors import BanksomError
-from banksom.fingerprints import PACKAGE
 from banksom.months import Month
 from banksom.operations.sources import Sources
 from banksom.run import Run
 from banksom.workspace import Workspace
+from banksom.workspace.fingerprints import PACKAGE
 
 READING = "reading"
 """The subject of an attempt to read the files. The other subjects are months."""
@@ -36,7 +36,7 @@ class Failure:
 def attempt(workspace: Workspace, subject: str) -> Iterator[None]:
     """The record is written first, since a killed process writes nothing. Needs the lock."""
     try:
-        with explained(workspace):
+        with safe_errors(workspace):
             _record(workspace, subject, None)
             yield
     except BanksomError as error:
@@ -74,7 +74,7 @@ def require_room(workspace: Workspace) -> None:
 
 
 @contextmanager
-def explained(workspace: Workspace) -> Iterator[None]:
+def safe_errors(workspace: Workspace) -> Iterator[None]:
     """Let only our own messages out: a library's may quote a client's id or an amount."""
     try:
         yield

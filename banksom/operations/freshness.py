@@ -7,14 +7,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from banksom.fingerprints import fingerprint
 from banksom.months import Month
 from banksom.operations.failures import READING, failures
 from banksom.operations.origin import Origin, last_origin
-from banksom.operations.sources import Print, Sources, last_sources
+from banksom.operations.sources import DataFingerprint, Sources, last_sources
 from banksom.run import Run
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.fingerprints import fingerprint
 
 Manifest = dict[str, Any]
 
@@ -37,7 +37,7 @@ def note_fingerprints(run: Run, sources: Sources) -> None:
         {
             "months": _months_up_to(sources, run.month),
             "client_table": sources.client_table(run.settings, run.workspace, run.month),
-            "previous": previous and _legacy(run.workspace, previous),
+            "previous": previous and _handover(run.workspace, previous),
             "refit": run.refit,
         },
     )
@@ -48,7 +48,7 @@ def was_refitted_on_request(workspace: Workspace, month: Month) -> bool:
     return bool(manifest.get("fingerprints", {}).get("refit"))
 
 
-def settled_month(settings: Settings, workspace: Workspace, as_of: Month | None) -> Month | None:
+def up_to_date_month(settings: Settings, workspace: Workspace, as_of: Month | None) -> Month | None:
     """The month that a run would take, if it is plain without reading that nothing is to do."""
     sources = last_sources(workspace)
     if sources is None or sources.unread_files(settings, workspace):
@@ -101,7 +101,7 @@ def why_stale(
         yield "the client table changed"
 
 
-def _months_up_to(sources: Sources, last: Month) -> dict[str, Print]:
+def _months_up_to(sources: Sources, last: Month) -> dict[str, DataFingerprint]:
     return {month: prints for month, prints in sources.months.items() if month <= str(last)}
 
 
@@ -109,7 +109,7 @@ def _month_before(workspace: Workspace, month: Month) -> Month | None:
     return max((other for other in workspace.published_months() if other < month), default=None)
 
 
-def _legacy(workspace: Workspace, month: Month) -> dict[str, Any]:
+def _handover(workspace: Workspace, month: Month) -> dict[str, Any]:
     """What the next month takes from this one. A rebuild that ends the same spares the next."""
     manifest = published_manifest(workspace, month) or {}
     taken = [
@@ -147,10 +147,12 @@ def _changed_keys(then: Manifest, now: Manifest, defaults: Manifest) -> Iterator
             yield key
 
 
-def _changed_rows(then: dict[str, list[str]], now: dict[str, Print]) -> Iterator[str]:
+def _changed_rows(then: dict[str, list[str]], now: dict[str, DataFingerprint]) -> Iterator[str]:
     both = then.keys() & now.keys()
     months_by_change = {
-        "rows changed in": {month for month in both if not now[month].matches(Print(*then[month]))},
+        "rows changed in": {
+            month for month in both if not now[month].matches(DataFingerprint(*then[month]))
+        },
         "the files no longer hold": then.keys() - both,
         "the files now also hold": now.keys() - both,
     }
@@ -165,14 +167,14 @@ def _changed_history(workspace: Workspace, month: Month, then: Manifest) -> Iter
         yield f"it follows {then['month']}, which is no longer published"
     elif str(previous) != then["month"]:
         yield f"it follows {then['month']}, and {previous} has been published since"
-    elif _legacy(workspace, previous)["outcome"] != then["outcome"]:
+    elif _handover(workspace, previous)["outcome"] != then["outcome"]:
         yield f"it follows {previous}, which has other results now"
 
 
 def _client_table_changed(
     settings: Settings, workspace: Workspace, sources: Sources, month: Month, then: Manifest
 ) -> bool:
-    before = Print(*then["client_table"]) if then["client_table"] else None
+    before = DataFingerprint(*then["client_table"]) if then["client_table"] else None
     if before is None or sources.client_file is None:
         return (before is None) != (sources.client_file is None)
     if before.files == sources.client_file:

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from banksom.database import connect
 from banksom.errors import BanksomError
-from banksom.fingerprints import Stamp, file_sha256, fingerprint, settled_stamp
+from banksom.io.database import connect
 from banksom.ledger import Ledger, load_client_table
 from banksom.ledger.ingestion import NOT_MAPPING, list_files
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.fingerprints import Stamp, file_sha256, fingerprint, reliable_stamp
 
 STATE_FILE = "sources.json"
 
 
-class Print(NamedTuple):
+class DataFingerprint(NamedTuple):
     """Two fingerprints of some data, of which one must hold for it to count as unchanged.
 
     The content's outlasts a new export of the same rows. The files' outlasts an upgrade that
@@ -28,14 +28,14 @@ class Print(NamedTuple):
     content: str
     files: str
 
-    def matches(self, other: "Print") -> bool:
+    def matches(self, other: "DataFingerprint") -> bool:
         return self.content == other.content or self.files == other.files
 
 
 class Sources(BaseModel):
     source_settings: str
     stamps: dict[str, Stamp | None]
-    months: dict[str, Print]
+    months: dict[str, DataFingerprint]
     last_complete_month: str
     client_file: str | None
     client_tables: dict[str, str] = {}
@@ -51,12 +51,14 @@ class Sources(BaseModel):
         same = {name for name, stamp in now.items() if stamp and stamp == self.stamps.get(name)}
         return [Path(name) for name in sorted({*now, *self.stamps} - same)]
 
-    def client_table(self, settings: Settings, workspace: Workspace, month: Month) -> Print | None:
+    def client_table(
+        self, settings: Settings, workspace: Workspace, month: Month
+    ) -> DataFingerprint | None:
         if self.client_file is None:
             return None
         if str(month) not in self.client_tables:
             self.client_tables[str(month)] = _client_table_content(settings, workspace, month)
-        return Print(self.client_tables[str(month)], self.client_file)
+        return DataFingerprint(self.client_tables[str(month)], self.client_file)
 
     def save(self, workspace: Workspace) -> None:
         workspace.write_state(STATE_FILE, self.model_dump_json())
@@ -75,7 +77,7 @@ def take_stamps(settings: Settings, workspace: Workspace) -> dict[str, Stamp | N
     if clients and not clients.is_file():
         raise BanksomError(f"The client table {clients} is not a file. Check source.clients.")
     paths = [*list_files(settings, workspace), *([clients] if clients else [])]
-    return {str(path): settled_stamp(path) for path in paths}
+    return {str(path): reliable_stamp(path) for path in paths}
 
 
 def record_sources(
@@ -88,7 +90,7 @@ def record_sources(
     months = {}
     for month in ledger.months:
         hashes = sorted(e.sha256 for e in ledger.extracts if month.index in e.tallies)
-        months[str(month)] = Print(ledger.checksum(month), fingerprint(mapping, hashes))
+        months[str(month)] = DataFingerprint(ledger.checksum(month), fingerprint(mapping, hashes))
     clients = settings.source.clients
     sources = Sources(
         source_settings=fingerprint(settings.source.model_dump(mode="json")),

@@ -8,7 +8,7 @@ from typing import Literal
 from banksom.errors import BanksomError
 from banksom.ledger import ingest
 from banksom.months import Month
-from banksom.operations.failures import READING, Failure, explained, failures
+from banksom.operations.failures import READING, Failure, failures, safe_errors
 from banksom.operations.freshness import Manifest, published_manifest, why_stale
 from banksom.operations.origin import Origin
 from banksom.operations.sources import Sources, last_sources, record_sources, take_stamps
@@ -48,7 +48,7 @@ def find_status(workspace: Workspace, origin: Origin | None, read_all: bool = Fa
             status.notes.append(f"In use by {holder}. Settings and new files are not compared.")
         elif origin:
             try:
-                lock.enter_context(explained(workspace))
+                lock.enter_context(safe_errors(workspace))
                 lock.enter_context(workspace.locked(wait=False))
                 settings = origin.settings()
                 sources = _read_changes(settings, workspace, read_all, status.notes)

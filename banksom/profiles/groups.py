@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from banksom.arrays import Floats
 from banksom.catalogue import FEATURES, Feature, Unit
 from banksom.parallel import map_in_order
 from banksom.run import Run
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.integer[Any]]
 R = TypeVar("R")
 

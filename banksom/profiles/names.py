@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from banksom.arrays import Floats
 from banksom.catalogue import CHANNELS, FEATURES, Feature
 from banksom.modelling.features import present_features
 from banksom.modelling.samples import published_horizon
-from banksom.profiles.groups import Floats, Groups, Labels, effect_sizes, map_features
+from banksom.profiles.groups import Groups, Labels, effect_sizes, map_features
 from banksom.profiles.traits import TRAITS, Trait
 from banksom.run import Run
 

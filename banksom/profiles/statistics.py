@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, stdtr
 
-from banksom.profiles.groups import Floats, effect_sizes
+from banksom.arrays import Floats
+from banksom.profiles.groups import effect_sizes
 
 Row = dict[str, Any]
 

@@ -4,15 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from banksom.arrays import Floats
 from banksom.catalogue import Feature
+from banksom.io.spreadsheet import write_csv
 from banksom.modelling.features import present_features
 from banksom.modelling.labelling import assigned_segments
 from banksom.modelling.samples import published_horizon
 from banksom.profiles.client_table import profile_client_table
-from banksom.profiles.groups import Floats, Groups, map_features
+from banksom.profiles.groups import Groups, map_features
 from banksom.profiles.statistics import Row, describe_numbers
 from banksom.run import Run
-from banksom.spreadsheet import write_csv
 
 TEXTS = ("source", "feature", "category", "description", "unit")
 FIGURES = (

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.ndimage import gaussian_filter
 
-from banksom.cluster.grid import Floats
+from banksom.arrays import Floats
 from banksom.report.canvas import WIDE, badge, canvas, png
 from banksom.report.formats import compact
 from banksom.report.hexmap import Integers

@@ -12,7 +12,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from banksom.cluster.grid import Floats, Grid
+from banksom.arrays import Floats
+from banksom.cluster.grid import Grid
 from banksom.report.canvas import BARE, NARROW, WIDE, badge, canvas, png
 from banksom.report.palette import INK, RULE, WHITE, Colours, blend
 

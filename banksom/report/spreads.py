@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from banksom.profiles.groups import SKEWED_UNITS, Floats, Labels, on_even_scale
+from banksom.arrays import Floats
+from banksom.profiles.groups import SKEWED_UNITS, Labels, on_even_scale
 from banksom.profiles.statistics import significant
 from banksom.report.canvas import badge, canvas, png
 from banksom.report.formats import compact

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from banksom.arrays import Floats
 from banksom.simulation.personas import Traits
 
-Floats = NDArray[np.float64]
 Records = NDArray[Any]
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from banksom.arrays import Floats, Indices
 from banksom.cluster.checks import first_distinct
 from banksom.cluster.methods import METHODS, Partitions
 from banksom.errors import BanksomError
-from banksom.table.extremes import Floats
 from banksom.table.options import Options
-from banksom.table.space import Indices, Space
+from banksom.table.space import Space
 from banksom.validity import choose_k
 from banksom.validity.gap import gap_statistic
 

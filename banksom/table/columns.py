@@ -14,8 +14,8 @@ from pandas.api.types import is_float_dtype
 
 from banksom.cluster.mixed import MAX_CATEGORIES, as_categories
 from banksom.errors import BanksomError
-from banksom.reading import read_table
-from banksom.reading.layout import column_key
+from banksom.io.reading import read_table
+from banksom.io.reading.layout import column_key
 from banksom.settings.source import Spelling
 from banksom.table.options import Options
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from banksom.arrays import Floats
 
 TAILS = (0.05, 0.02, 0.01, 0.002)
 SPANS = 2

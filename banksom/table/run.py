@@ -7,8 +7,8 @@ from typing import Any
 
 from banksom.cluster.threads import single_threaded_blas
 from banksom.errors import BanksomError
+from banksom.io.spreadsheet import write_csv
 from banksom.settings.source import Spelling
-from banksom.spreadsheet import write_csv
 from banksom.table.clustering import cluster_rows
 from banksom.table.columns import read_columns
 from banksom.table.options import Options

@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.impute import KNNImputer
 
+from banksom.arrays import Floats, Indices
 from banksom.cluster.distances import Distance
 from banksom.cluster.mixed import Rows
 from banksom.table.columns import Columns
-from banksom.table.extremes import Floats, extreme_rows
+from banksom.table.extremes import extreme_rows
 from banksom.table.options import Options
-
-Indices = NDArray[np.intp]
 
 DONORS = 1_000
 BLOCK_CELLS = 5_000_000

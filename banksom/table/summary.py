@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from banksom import __version__
+from banksom.arrays import Indices
 from banksom.table.clustering import NOISE, Clustering
 from banksom.table.columns import Columns
 from banksom.table.options import Options
-from banksom.table.space import EXTREME, INCOMPLETE, ORDINARY, Indices, Space
+from banksom.table.space import EXTREME, INCOMPLETE, ORDINARY, Space
 from banksom.validity.scores import Separation, davies_bouldin, separation
 
 ROWS_TO_SCORE = 10_000

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from banksom.arrays import Floats
 from banksom.cluster.threads import single_threaded_blas
 from banksom.validity.gap import gap_statistic
 from banksom.validity.indices import best, indices
-from banksom.validity.scatter import Floats, Scatter
+from banksom.validity.scatter import Scatter
 
 
 @single_threaded_blas()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from banksom.validity.scatter import Floats
+from banksom.arrays import Floats
 
 MAX_ROWS = 800
 REFERENCES = 20

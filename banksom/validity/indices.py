@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc
 
+from banksom.arrays import Floats
 from banksom.validity import scatter
 from banksom.validity.pairs import Pairs
-from banksom.validity.scatter import Floats, Scatter
+from banksom.validity.scatter import Scatter
 
 MAX_PAIRED_ROWS = 2_000
 DUDA_Z = 3.2

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
-from banksom.validity.scatter import Floats
+from banksom.arrays import Floats
 from banksom.validity.scores import widths_from_sums
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
-Floats = NDArray[np.float64]
+from banksom.arrays import Floats
 
 
 @dataclass(frozen=True)

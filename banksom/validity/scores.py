@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 
-Floats = NDArray[np.float64]
+from banksom.arrays import Floats
 
 BLOCK_CELLS = 1_000_000
 

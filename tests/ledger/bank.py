@@ -5,7 +5,7 @@ import random
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from banksom.database import connect
+from banksom.io.database import connect
 from banksom.ledger import ingest
 from banksom.settings import Settings
 from banksom.workspace import Workspace

@@ -7,8 +7,8 @@ from datetime import datetime
 
 import pytest
 
-from banksom.database import connect
 from banksom.errors import BanksomError
+from banksom.io.database import connect
 from banksom.ledger import extract
 from banksom.months import Month
 from banksom.settings import Settings

@@ -10,7 +10,7 @@ import pytest
 from banksom.errors import BanksomError
 from banksom.modelling.summary import summary_lines
 from banksom.months import Month
-from banksom.publishing import publish
+from banksom.workspace.publishing import publish
 from tests.modelling.mixed_bank import MixedBank
 from tests.modelling.support import segment, write_features
 

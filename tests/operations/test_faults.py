@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from banksom.operations.failures import explained
+from banksom.operations.failures import safe_errors
 from banksom.workspace import Workspace
 from tests.operations.support import (
     JUNE,
@@ -70,7 +70,7 @@ def test_a_signal_during_a_query_is_not_reported_as_an_error(make_run):
     run = make_run(resources={"threads": 1})
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        with pytest.raises(KeyboardInterrupt), explained(run.workspace), run.connect() as db:
+        with pytest.raises(KeyboardInterrupt), safe_errors(run.workspace), run.connect() as db:
             signal.setitimer(signal.ITIMER_REAL, 0.2)
             db.connection.execute("select sum(hash(range)) from range(1000000000)")
     finally:

@@ -5,8 +5,8 @@ import pytest
 
 from banksom.operations import status
 from banksom.operations.origin import Origin
-from banksom.publishing import prune
 from banksom.workspace import Workspace
+from banksom.workspace.publishing import prune
 from tests.commands import banksom, command_environment
 from tests.operations.support import APRIL, JUNE, MAY, add_settings, edit_manifest, manifest, states
 

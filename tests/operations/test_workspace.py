@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from banksom import workspace as workspace_module
 from banksom.errors import BanksomError
-from banksom.workspace import FOLDERS, Workspace, WorkspaceBusyError
+from banksom.workspace import folders as workspace_module
+from banksom.workspace.folders import FOLDERS, Workspace, WorkspaceBusyError
 from tests.commands import banksom
 from tests.operations.support import contents, without_server
 

@@ -14,8 +14,8 @@ os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
 
 import great_expectations  # noqa: F401
 
+import banksom.features.partials.month
 import banksom.flows.monthly
-import banksom.partials.month
 import banksom.report.published_map  # noqa: F401
 from banksom.cli import main
 from banksom.deployments.server import use_environment

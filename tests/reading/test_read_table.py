@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from banksom.errors import BanksomError
-from banksom.reading import read_table
+from banksom.io.reading import read_table
 from banksom.settings.source import Spelling
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from banksom.errors import BanksomError
-from banksom.reading import workbook
-from banksom.reading.files import find_files
+from banksom.io.reading import workbook
+from banksom.io.reading.files import find_files
 from tests.ledger.bank import changed, load, make_rows, write_csv
 
 ROWS = make_rows()

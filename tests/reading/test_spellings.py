@@ -13,7 +13,7 @@ import pytest
 import xlwt
 
 from banksom.errors import BanksomError
-from banksom.reading import table
+from banksom.io.reading import table
 from tests.ledger.bank import as_tuples, changed, load, make_rows, read_back, write_csv
 
 ROWS = make_rows()

@@ -5,10 +5,10 @@ import pytest
 from banksom.ledger import ingest
 from banksom.ledger.gate import check_ledger
 from banksom.months import Month
-from banksom.publishing import new_run
 from banksom.settings import Settings
 from banksom.simulation import simulate
 from banksom.workspace import Workspace
+from banksom.workspace.publishing import new_run
 from tests.report.browser import chromium
 from tests.report.support import FORMULA, MARKUP, finish
 from tests.support import compute_features

@@ -6,10 +6,10 @@ from xml.etree.ElementTree import TreeBuilder
 
 from banksom.months import Month
 from banksom.profiles.table import write_profiles
-from banksom.publishing import new_run, publish
 from banksom.report.writing import write_report
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.publishing import new_run, publish
 from tests.modelling.support import segment, write_features
 
 MARKUP = '<img src=x onerror="alert(1)"> $x^{$ {{ 7 * 7 }} a.b'

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from banksom.io.spreadsheet import write_csv
 from banksom.profiles.table import write_profiles
-from banksom.spreadsheet import write_csv
 from tests.modelling.support import write_features
 
 SEGMENTS = np.repeat([1, 2, 3], [40, 31, 29])

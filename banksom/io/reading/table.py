@@ -7,9 +7,9 @@ from difflib import get_close_matches
 
 import pyarrow as pa
 
-from banksom.database import Database
 from banksom.errors import BanksomError
-from banksom.reading.layout import Record, column_key
+from banksom.io.database import Database
+from banksom.io.reading.layout import Record, column_key
 
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 2_000

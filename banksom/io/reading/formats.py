@@ -8,12 +8,12 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from banksom.database import Database
 from banksom.errors import BanksomError
-from banksom.reading.delimited import open_delimited
-from banksom.reading.parquet import open_parquet
-from banksom.reading.table import Table
-from banksom.reading.workbook import open_workbook
+from banksom.io.database import Database
+from banksom.io.reading.delimited import open_delimited
+from banksom.io.reading.parquet import open_parquet
+from banksom.io.reading.table import Table
+from banksom.io.reading.workbook import open_workbook
 from banksom.settings.source import Spelling
 
 PARQUET_MAGIC = b"PAR1"

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from banksom.database import Database
 from banksom.errors import BanksomError
-from banksom.reading.table import Table, literal
+from banksom.io.database import Database
+from banksom.io.reading.table import Table, literal
 
 Mark = Literal[".", ","]
 

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from banksom.database import Database, literal_path
 from banksom.errors import BanksomError
-from banksom.reading import layout
-from banksom.reading.layout import Record
-from banksom.reading.table import SAMPLE_ROWS, Line, Table, check_width, sample_records
+from banksom.io.database import Database, literal_path
+from banksom.io.reading import layout
+from banksom.io.reading.layout import Record
+from banksom.io.reading.table import SAMPLE_ROWS, Line, Table, check_width, sample_records
 from banksom.settings.source import Spelling
 
 DELIMITERS = ",;\t|"

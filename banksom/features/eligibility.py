@@ -6,9 +6,9 @@ from itertools import product
 import pandas as pd
 import pyarrow as pa
 
-from banksom.database import Database
+from banksom.features.partials import Partials
+from banksom.io.database import Database
 from banksom.months import Month
-from banksom.partials import Partials
 from banksom.settings.features import Eligibility
 
 SUGGESTIONS_SHOWN = 5

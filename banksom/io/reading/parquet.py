@@ -5,9 +5,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.database import Database, literal_path
 from banksom.errors import BanksomError
-from banksom.reading.table import SAMPLE_ROWS, Table, check_width
+from banksom.io.database import Database, literal_path
+from banksom.io.reading.table import SAMPLE_ROWS, Table, check_width
 
 
 def open_parquet(db: Database, path: Path, name: str) -> Table:

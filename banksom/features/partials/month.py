@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from banksom.catalogue import EVENT_TYPES, FLOW_TYPES, TYPES
-from banksom.database import Database
+from banksom.features.partials import chain
+from banksom.features.partials.chain import UNKNOWN, Ints
+from banksom.io.database import Database
 from banksom.months import Month
-from banksom.partials import chain
-from banksom.partials.chain import UNKNOWN, Ints
 
 MONEY = pa.decimal64(18, 4)
 IS_FLOW = np.isin(TYPES, FLOW_TYPES)

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 # A file written again within one tick of a coarse file-system clock keeps its times.
 CLOCK_TICK_NS = 2 * 10**9
 
@@ -26,7 +26,7 @@ class Stamp(NamedTuple):
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
-def settled_stamp(path: Path) -> Stamp | None:
+def reliable_stamp(path: Path) -> Stamp | None:
     """None for a file so new that it could change again without its times showing it."""
     stamp = Stamp.of(path)
     return None if time.time_ns() - stamp.changed_ns < CLOCK_TICK_NS else stamp

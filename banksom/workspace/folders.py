@@ -1,4 +1,4 @@
-"""The folder that holds the caches, the runs and the published results."""
+"""The workspace's folders and its lock."""
 
 import getpass
 import json
@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from banksom.errors import BanksomError
+from banksom.io.atomic import write_text
 from banksom.months import Month
 
 FORMAT_VERSION = 1
@@ -162,11 +163,8 @@ class Workspace:
         return path.read_text(encoding="utf-8") if path.exists() else None
 
     def write_state(self, name: str, text: str) -> None:
-        """In one step, so that neither a reader nor a kill finds half of it. Needs the lock."""
-        draft, target = self.scratch / "state.draft", self.state / name
-        draft.write_text(text, encoding="utf-8")
-        target.parent.mkdir(exist_ok=True)
-        draft.replace(target)
+        """Needs the lock."""
+        write_text(self.state / name, text, self.scratch)
 
     def _lock(self) -> BaseFileLock:
         return FileLock(self.state.resolve() / "lock", is_singleton=True)

@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from banksom.database import Database
 from banksom.errors import BanksomError
-from banksom.reading import layout
-from banksom.reading.table import Line, Table, check_width
+from banksom.io.database import Database
+from banksom.io.reading import layout
+from banksom.io.reading.table import Line, Table, check_width
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 30_000_000

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import available_timezones
 
-from banksom.database import Database
 from banksom.errors import BanksomError
-from banksom.reading.numbers import AmbiguousError
-from banksom.reading.table import Table, literal
+from banksom.io.database import Database
+from banksom.io.reading.numbers import AmbiguousError
+from banksom.io.reading.table import Table, literal
 
 FIRST_YEAR, LAST_YEAR = 1950, 2099
 MAX_SHAPES = 50_000

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from banksom.features.partials.store import Partials
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
 from banksom.months import Month
-from banksom.partials.store import Partials
 from banksom.run import Run
 
 

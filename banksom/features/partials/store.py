@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from banksom.database import connect
-from banksom.fingerprints import code_fingerprint, fingerprint
+from banksom.io.database import connect
 from banksom.ledger import Ledger
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.fingerprints import code_fingerprint, fingerprint
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def plan_partials(
 ) -> Partials:
     """Name each month's folder, and remove those that the ledger has outdated."""
     root = workspace.cache / "partials"
-    code = code_fingerprint("sql/partials/*.sql", "partials/*.py")
+    code = code_fingerprint("sql/partials/*.sql", "features/partials/*.py")
     key = fingerprint(code, settings.features.money_scale, ledger.buckets)
     folders = {}
     for month in ledger.months:
@@ -62,7 +62,7 @@ def build_bucket(
     settings: Settings, workspace: Workspace, ledger: Ledger, partials: Partials, bucket: int
 ) -> None:
     """Build the months that a bucket lacks, in order."""
-    from banksom.partials.month import summarise_month  # numba is slow to import
+    from banksom.features.partials.month import summarise_month  # numba is slow to import
 
     months = list(partials.folders)
     for previous, month in zip([None, *months], months, strict=False):

@@ -11,12 +11,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 from banksom import __version__
-from banksom.fingerprints import file_sha256
 from banksom.months import Month
 from banksom.operations.freshness import published_manifest, was_refitted_on_request
 from banksom.run import Run
 from banksom.settings import Settings
-from banksom.workspace import FORMAT_VERSION, Workspace
+from banksom.workspace.fingerprints import file_sha256
+from banksom.workspace.folders import FORMAT_VERSION, Workspace
 
 LIBRARIES = (
     "duckdb",

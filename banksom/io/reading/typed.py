@@ -5,12 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from banksom.database import Database, connect
 from banksom.errors import BanksomError
-from banksom.reading import layout
-from banksom.reading.formats import open_table
-from banksom.reading.numbers import SYMBOL, AmbiguousError, Mark, find_mark, is_numeric, number_sql
-from banksom.reading.table import Table
+from banksom.io.database import Database, connect
+from banksom.io.reading import layout
+from banksom.io.reading.formats import open_table
+from banksom.io.reading.numbers import (
+    SYMBOL,
+    AmbiguousError,
+    Mark,
+    find_mark,
+    is_numeric,
+    number_sql,
+)
+from banksom.io.reading.table import Table
 from banksom.settings.resources import Resources
 from banksom.settings.source import Spelling
 

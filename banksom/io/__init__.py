@@ -1,0 +1,1 @@
+"""DuckDB, Parquet, spreadsheets and users' files."""

@@ -1,0 +1,52 @@
+"""Cache entries: folders that carry their own checksums, so that damage is found and rebuilt."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from banksom.io.atomic import discard, replacing, write_text
+from banksom.workspace.fingerprints import Stamp, file_sha256
+
+CHECKSUMS_FILE = "checksums.json"
+
+_CHECKSUMS = TypeAdapter(dict[str, tuple[str, Stamp]])
+
+
+@contextmanager
+def new_entry(entry: Path, scratch: Path) -> Iterator[Path]:
+    """Yield an empty folder to fill. It becomes `entry`, with checksums, and never changes."""
+    with replacing(entry, scratch) as folder:
+        folder.mkdir()
+        yield folder
+        checksums = {name: (file_sha256(path), Stamp.of(path)) for name, path in _files(folder)}
+        (folder / CHECKSUMS_FILE).write_bytes(_CHECKSUMS.dump_json(checksums))
+
+
+def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool:
+    """Whether `entry` is there as it was written. A damaged one is removed.
+
+    Hashing a large bank's whole cache would cost more than a month's run, so only the files with
+    a new stamp are hashed, and those in `reread`: a failing disk changes no stamp.
+    """
+    try:
+        written = _CHECKSUMS.validate_json((entry / CHECKSUMS_FILE).read_bytes())
+        found = {}
+        for name, path in _files(entry):
+            sha256, stamp = written[name]
+            is_trusted = Stamp.of(path) == stamp and path not in reread
+            found[name] = (sha256 if is_trusted else file_sha256(path), Stamp.of(path))
+        is_intact = all(found[name][0] == sha256 for name, (sha256, _) in written.items())
+    except (OSError, ValueError, KeyError):
+        is_intact = False
+    if not is_intact:
+        discard(entry, scratch)
+    elif found != written:  # a copy of the workspace is hashed only once
+        write_text(entry / CHECKSUMS_FILE, _CHECKSUMS.dump_json(found).decode(), scratch)
+    return is_intact
+
+
+def _files(folder: Path) -> list[tuple[str, Path]]:
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return [(str(path.relative_to(folder)), path) for path in paths if path.name != CHECKSUMS_FILE]
