@@ -54,14 +54,14 @@ def cluster(
     """Cluster the rows of a table that you already have."""
     from pydantic import ValidationError
 
-    from banksom.settings.source import Spelling
+    from banksom.settings.source import FileFormat
     from banksom.table.options import Options
     from banksom.table.run import FILES, cluster_table
 
     if not (k == "auto" or k.isdecimal()):
         raise BanksomError(f"--k is a whole number or auto, not {k!r}.")
     try:
-        spelling = Spelling(encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet)
+        spelling = FileFormat(encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet)
     except ValidationError as error:
         fault = error.errors()[0]
         raise BanksomError(f"--{fault['loc'][0]}: {fault['msg']}.") from None

@@ -22,15 +22,17 @@ def init(
 
     from banksom.onboarding.draft import MARK
     from banksom.onboarding.drafting import draft_settings
-    from banksom.settings.source import Spelling
+    from banksom.settings.source import FileFormat
     from banksom.workspace import Workspace
 
     if config.exists():
         raise BanksomError(f"{config} is already there. Move it, or name another with --config.")
     try:
-        spelling = Spelling(encoding=encoding, delimiter=delimiter, sheet=sheet)
+        file_format = FileFormat(encoding=encoding, delimiter=delimiter, sheet=sheet)
         with tempfile.TemporaryDirectory() as root:
-            draft = draft_settings(files, spelling, config.absolute().parent, Workspace(Path(root)))
+            draft = draft_settings(
+                files, file_format, config.absolute().parent, Workspace(Path(root))
+            )
     except ValidationError as error:
         fault = error.errors()[0]
         raise BanksomError(f"{fault['loc'][-1]}: {fault['msg']}.") from None

@@ -22,11 +22,11 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
     if source.clients is None:
         return False
     # The delimiter and sheet that are set describe the transactions.
-    spelling = source.model_copy(update={"delimiter": None, "sheet": None})
+    file_format = source.model_copy(update={"delimiter": None, "sheet": None})
     names = ["client_id", source.columns.client_id or "client_id", "month", "quality_banking"]
     with (
         connect(settings.resources, scratch) as db,
-        open_table(db, source.clients, spelling, expected=names, scratch=scratch) as table,
+        open_table(db, source.clients, file_format, expected=names, scratch=scratch) as table,
     ):
         client = table.find("client_id")
         if client is None:

@@ -83,7 +83,7 @@ def read_extract(
         """Write the usable rows, and count the others by their problem."""
         shutil.rmtree(folder / "rows", ignore_errors=True)
         columns = mapping.define_mapped(db, table, source, fields, style)
-        query, problems = _only(columns, "ledger/placed"), list(rejects.PROBLEMS)
+        query, problems = _only(columns, "ledger/partitioned"), list(rejects.PROBLEMS)
         counts = write_partitions(
             db, resources, query, folder / "rows", problems=problems, buckets=buckets
         )

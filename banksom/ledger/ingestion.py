@@ -13,11 +13,11 @@ from banksom.io.database import Database, connect
 from banksom.io.reading.files import find_files, short_names
 from banksom.io.reading.formats import open_table
 from banksom.io.reading.numbers import AmbiguousError
+from banksom.ledger.duplicates import merge_month
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
 from banksom.ledger.rejects import REJECTS_FILE
-from banksom.ledger.repeats import merge_month
 from banksom.ledger.storage import building, discard
 from banksom.months import Month
 from banksom.settings import Settings

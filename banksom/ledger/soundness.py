@@ -8,10 +8,10 @@ from pathlib import Path
 
 from banksom.io.database import Database
 from banksom.io.reading.table import literal
+from banksom.ledger.duplicates import shared_ids
 from banksom.ledger.extract import Extract
 from banksom.ledger.findings import Finding, Rows
 from banksom.ledger.ledger import Ledger
-from banksom.ledger.repeats import shared_ids
 from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.months import Month
 from banksom.workspace.fingerprints import fingerprint

@@ -23,7 +23,7 @@ from banksom.onboarding.signs import guess_signs
 from banksom.onboarding.thresholds import sample_partials, suggest_thresholds, whole_months
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 from banksom.workspace import Workspace
 
 # More shared ids than a few wrong rows would make.
@@ -40,12 +40,12 @@ class Draft:
 
 
 def draft_settings(
-    listed: Sequence[Path], spelling: Spelling, folder: Path, workspace: Workspace
+    listed: Sequence[Path], file_format: FileFormat, folder: Path, workspace: Workspace
 ) -> Draft:
     """`folder` is where the settings will be saved."""
     workspace.create()
     with connect(Resources(), workspace.scratch) as db:
-        reader = _Reader(db, spelling, workspace.scratch)
+        reader = _Reader(db, file_format, workspace.scratch)
         files, others = reader.sort_files(find_files(listed))
         with reader.open(max(files, key=lambda path: path.stat().st_size)) as table:
             columns = guess_columns(db, table, set.intersection(*files.values()))
@@ -53,7 +53,7 @@ def draft_settings(
     signs = guess_signs(columns, codes)
     source = Block("[source]", _file_settings(listed, [*files], others, folder))
     source.settings += [
-        Setting(*item) for item in spelling.model_dump(exclude_defaults=True).items()
+        Setting(*item) for item in file_format.model_dump(exclude_defaults=True).items()
     ]
     source.settings += signs.source
     mapped = Block("[source.columns]", columns.settings())
@@ -145,11 +145,11 @@ def _counted(codes: Counter[str]) -> str:
 @dataclass(frozen=True)
 class _Reader:
     db: Database
-    spelling: Spelling
+    file_format: FileFormat
     scratch: Path
 
     def open(self, path: Path) -> AbstractContextManager[Table]:
-        return open_table(self.db, path, self.spelling, scratch=self.scratch)
+        return open_table(self.db, path, self.file_format, scratch=self.scratch)
 
     def sort_files(self, paths: list[Path]) -> tuple[dict[Path, set[str]], dict[Path, set[str]]]:
         """The files of transactions and the others, each with the keys of its headers."""

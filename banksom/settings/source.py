@@ -83,7 +83,7 @@ class Rule(Section):
         return name.lower()
 
 
-class Spelling(Section):
+class FileFormat(Section):
     """How a file is written. What is unset is worked out from the file."""
 
     encoding: str = "utf-8"
@@ -101,7 +101,7 @@ class Spelling(Section):
             raise ValueError(f"{name!r} is not an encoding such as cp1252 or utf-16") from None
 
 
-class Source(Spelling):
+class Source(FileFormat):
     files: Annotated[tuple[ConfigPath, ...], BeforeValidator(_as_list)] = ()
     clients: ConfigPath | None = None
     date_format: str | None = Field(default=None, min_length=1)

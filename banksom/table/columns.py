@@ -16,7 +16,7 @@ from banksom.cluster.mixed import MAX_CATEGORIES, as_categories
 from banksom.errors import BanksomError
 from banksom.io.reading import read_table
 from banksom.io.reading.layout import column_key
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 from banksom.table.options import Options
 
 MOST_MISSING = 0.75
@@ -41,7 +41,7 @@ class Columns:
     """The categorical columns in which spellings were joined."""
 
 
-def read_columns(path: Path, spelling: Spelling, options: Options) -> Columns:
+def read_columns(path: Path, spelling: FileFormat, options: Options) -> Columns:
     frame = _read(path, spelling, text=options.categorical)
     if frame.empty:
         raise BanksomError(f"{path.name} has no rows below its header.")
@@ -78,7 +78,7 @@ def read_columns(path: Path, spelling: Spelling, options: Options) -> Columns:
     return Columns(numbers, categories, frame[ids], dropped, weights, respelled)
 
 
-def _read(path: Path, spelling: Spelling, **columns: Sequence[str]) -> pd.DataFrame:
+def _read(path: Path, spelling: FileFormat, **columns: Sequence[str]) -> pd.DataFrame:
     try:
         return read_table(path, spelling, **columns)
     except BanksomError as error:

@@ -8,7 +8,7 @@ from typing import Any
 from banksom.cluster.threads import single_threaded_blas
 from banksom.errors import BanksomError
 from banksom.io.spreadsheet import write_csv
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 from banksom.table.clustering import cluster_rows
 from banksom.table.columns import read_columns
 from banksom.table.options import Options
@@ -20,12 +20,12 @@ FILES = ("labels.csv", "profiles.csv", "report.html", "summary.json")
 
 
 def cluster_table(
-    path: Path, out: Path, options: Options, spelling: Spelling | None = None
+    path: Path, out: Path, options: Options, spelling: FileFormat | None = None
 ) -> dict[str, Any]:
     """Write FILES into `out`, once all of them are ready, and return the summary."""
     if path.resolve() in [(out / name).resolve() for name in FILES]:
         raise BanksomError(f"The results would overwrite {path}. Give another --out.")
-    columns = read_columns(path, spelling or Spelling(), options)
+    columns = read_columns(path, spelling or FileFormat(), options)
     with single_threaded_blas():
         space = Space(columns, options)
         result = Result(path.name, options, columns, space, cluster_rows(space, options))

@@ -4,7 +4,7 @@ import pytest
 
 from banksom.errors import BanksomError
 from banksom.io.reading import read_table
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 
 
 def read(tmp_path, text, *args, **options):
@@ -30,7 +30,7 @@ def test_three_decimals(tmp_path):
     assert read(tmp_path, "x;y\n1.234;2,5\n5.678;3\n")["x"].tolist() == [1234, 5678]
     with pytest.raises(BanksomError, match="decimal"):
         read(tmp_path, "x;y\n1.234;2\n5.678;3\n")
-    assert read(tmp_path, "x;y\n1.234;2\n", Spelling(decimal="."))["x"].tolist() == [1.234]
+    assert read(tmp_path, "x;y\n1.234;2\n", FileFormat(decimal="."))["x"].tolist() == [1.234]
 
 
 def test_one_column_and_an_unnamed_index(tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 from banksom.table.clustering import cluster_rows
 from banksom.table.columns import read_columns
 from banksom.table.options import Options
@@ -20,7 +20,7 @@ def cluster(frame, folder, method="kmeans", k=3, **options):
     """The labels and the summary, without the time that the report's pictures take."""
     frame.to_csv(folder / "table.csv", index=False)
     asked = Options(method, k, **options)
-    columns = read_columns(folder / "table.csv", Spelling(), asked)
+    columns = read_columns(folder / "table.csv", FileFormat(), asked)
     space = Space(columns, asked)
     result = Result("table.csv", asked, columns, space, cluster_rows(space, asked))
     return labels_table(result), summarise(result, result.separation())

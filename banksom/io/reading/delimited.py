@@ -19,7 +19,7 @@ from banksom.io.database import Database, literal_path
 from banksom.io.reading import layout
 from banksom.io.reading.layout import Record
 from banksom.io.reading.table import SAMPLE_ROWS, Line, Table, check_width, sample_records
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 
 DELIMITERS = ",;\t|"
 MAX_LINE_BYTES = 1 << 20
@@ -40,7 +40,12 @@ class _Text:
 
 
 def open_delimited(
-    db: Database, path: Path, name: str, spelling: Spelling, expected: Sequence[str], scratch: Path
+    db: Database,
+    path: Path,
+    name: str,
+    spelling: FileFormat,
+    expected: Sequence[str],
+    scratch: Path,
 ) -> Table:
     text = _plain_text(path, name, spelling.encoding, scratch)
     head, tail = _ends(text.path)

@@ -14,7 +14,7 @@ from banksom.io.reading.delimited import open_delimited
 from banksom.io.reading.parquet import open_parquet
 from banksom.io.reading.table import Table
 from banksom.io.reading.workbook import open_workbook
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 
 PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -24,7 +24,7 @@ WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_table(
     db: Database,
     path: Path,
-    spelling: Spelling,
+    spelling: FileFormat,
     *,
     name: str | None = None,
     expected: Sequence[str] = (),

@@ -19,12 +19,12 @@ from banksom.io.reading.numbers import (
 )
 from banksom.io.reading.table import Table
 from banksom.settings.resources import Resources
-from banksom.settings.source import Spelling
+from banksom.settings.source import FileFormat
 
 
 def read_table(
     path: Path,
-    spelling: Spelling | None = None,
+    spelling: FileFormat | None = None,
     *,
     text: Sequence[str] = (),
     numbers: Sequence[str] = (),
@@ -34,7 +34,7 @@ def read_table(
     A column is float64 if every cell is a number or missing, and text otherwise. Those named in
     `text` stay text; for those in `numbers`, any other cell is an error that names its line.
     """
-    spelling = spelling or Spelling()
+    spelling = spelling or FileFormat()
     with (
         connect(Resources()) as db,
         open_table(db, path, spelling, expected=[*text, *numbers]) as table,

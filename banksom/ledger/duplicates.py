@@ -1,4 +1,4 @@
-"""Transaction ids that occur more than once."""
+"""Duplicates: transaction ids that occur more than once."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ _JSON = TypeAdapter(Tally)
 def merge_month(
     db: Database, month: Month, extracts: Sequence[Extract], cache: Path, scratch: Path
 ) -> Part:
-    """Join the files' rows of a month. They are copied only if some of them repeat."""
+    """Join the files' rows of a month. They are copied only if some of them are duplicates."""
     extracts = [extract for extract in extracts if month.index in extract.tallies]
     folders = tuple(extract.folder / "rows" for extract in extracts)
     key = fingerprint(month.index, sorted(extract.folder.name for extract in extracts))
@@ -37,43 +37,45 @@ def merge_month(
         return part
     if not part.entry.exists():
         with building(part.entry, scratch) as folder:
-            merged = _without_repeats(db, month, part, extracts[0].buckets, folder / "rows")
+            merged = _without_duplicates(db, month, part, extracts[0].buckets, folder / "rows")
             (folder / "tally.json").write_bytes(_JSON.dump_json(merged))
     merged = _JSON.validate_json((part.entry / "tally.json").read_bytes())
     return part if merged == total else Part(part.entry, (part.entry / "rows",), merged)
 
 
-def _without_repeats(db: Database, month: Month, part: Part, buckets: int, target: Path) -> Tally:
+def _without_duplicates(
+    db: Database, month: Month, part: Part, buckets: int, target: Path
+) -> Tally:
     def files(bucket: int | None = None) -> list[Path]:
         return [file for folder in part.folders for file in stored_files(folder, month, bucket)]
 
-    if not len(_repeated_hashes(db, files(), part.tally.ids)):
+    if not len(_duplicate_hashes(db, files(), part.tally.ids)):
         return part.tally
     for bucket in filter(files, range(buckets)):
         folder = target / f"month={month.index}" / f"bucket={bucket}"
         folder.mkdir(parents=True)
         view_rows(db, "stored", files(bucket))
-        db.write("ledger/without_repeats", folder / "rows.parquet")
+        db.write("ledger/without_duplicates", folder / "rows.parquet")
     return tally(db, stored_files(target, month))
 
 
 def shared_ids(db: Database, files: Sequence[Path], ids: int) -> tuple[int, ...]:
     """The hashes of some ids that are on several of these rows."""
-    suspects = _repeated_hashes(db, files, ids).tolist()
+    suspects = _duplicate_hashes(db, files, ids).tolist()
     if not suspects:
         return ()
     return tuple(db.frame("ledger/shared_ids", suspects=suspects)["id"].tolist())
 
 
-def _repeated_hashes(db: Database, files: Sequence[Path], ids: int) -> np.ndarray:
+def _duplicate_hashes(db: Database, files: Sequence[Path], ids: int) -> np.ndarray:
     """Sorting hashes takes a fraction of the time and memory of grouping by id."""
     view_rows(db, "stored", files)
     slices = 1 + ids // IDS_SORTED_AT_ONCE
-    repeated = []
+    duplicates = []
     for number in range(slices):
         values = {"slices": slices, "slice": number}
         hashes = db.connection.execute(sql_text("ledger/id_hashes"), values).fetchnumpy()["id"]
         ordered = np.asarray(hashes)
         ordered.sort()
-        repeated.append(ordered[1:][ordered[1:] == ordered[:-1]][:SUSPECTS_FOLLOWED])
-    return np.concatenate(repeated)
+        duplicates.append(ordered[1:][ordered[1:] == ordered[:-1]][:SUSPECTS_FOLLOWED])
+    return np.concatenate(duplicates)

@@ -1,4 +1,4 @@
--- Each row with the folder that it goes to. Rows that are not used get the negative place of
+-- Each row with the folder that it goes to. Rows that are not used get the negative position of
 -- their problem in $problems for a month, so that the same pass counts them.
 select
     client_id,
