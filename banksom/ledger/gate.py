@@ -13,6 +13,7 @@ from banksom.ledger import soundness
 from banksom.ledger.delivery import check_delivery
 from banksom.ledger.findings import tabulate
 from banksom.ledger.ledger import Ledger
+from banksom.ledger.memos import Memos
 from banksom.months import Month
 from banksom.run import Run
 from banksom.settings import Settings
@@ -49,12 +50,14 @@ def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
 def measure_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Path) -> pd.DataFrame:
     """The table that expectations/ledger.json judges."""
     window = as_of.window(settings.longest_window)
+    memos = Memos(ledger, scratch)
+    memos.prune()
     with connect(settings.resources, scratch) as db:
         findings = chain(
             soundness.check_files(ledger, as_of, settings.source.unreadable_tolerance),
             soundness.check_columns(ledger, window),
             soundness.check_currencies(ledger, window),
-            soundness.check_ids(db, ledger, as_of, scratch),
+            soundness.check_ids(db, ledger, as_of, memos),
             check_delivery(db, ledger, window),
         )
         return tabulate(db, list(findings), settings.source, scratch)

@@ -73,7 +73,7 @@ def ingest(settings: Settings, workspace: Workspace) -> Ledger:
             if faults
             else f"There are no transactions in {', '.join(e.name for e in extracts[:5])}."
         )
-    return Ledger(tuple(extracts), parts, extracts[0].buckets)
+    return Ledger(tuple(extracts), parts, extracts[0].buckets, workspace.cache / "deliveries")
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ class Ledger:
     parts: dict[Month, Part]
     buckets: int
     """All the rows of a client are in one bucket, in every month."""
+    memos: Path
+    """The gate's own folder in the cache."""
 
     @property
     def months(self) -> list[Month]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from banksom.ledger.duplicates import shared_ids
 from banksom.ledger.extract import Extract
 from banksom.ledger.findings import Finding, Rows
 from banksom.ledger.ledger import Ledger
+from banksom.ledger.memos import Memos
 from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.months import Month
-from banksom.workspace.fingerprints import fingerprint
 
 IDS_COMPARED_AT_ONCE = 20_000_000
 # Fewer rows than this may all lack a balance or a type by chance.
@@ -95,26 +96,27 @@ def check_currencies(ledger: Ledger, window: Sequence[Month]) -> Iterator[Findin
             yield Finding("other_currencies", 1, f"{month}, {' and '.join(codes)}", found)
 
 
-def check_ids(db: Database, ledger: Ledger, as_of: Month, scratch: Path) -> Iterator[Finding]:
+def check_ids(db: Database, ledger: Ledger, as_of: Month, memos: Memos) -> Iterator[Finding]:
     """All months together, or in a large bank each with the one before, so a month costs two."""
     months = [month for month in ledger.months if month <= as_of and ledger.tally(month).ids]
     is_small = sum(ledger.tally(month).ids for month in months) <= IDS_COMPARED_AT_ONCE
     groups = [months] if is_small or len(months) < 2 else [*map(list, pairwise(months))]
     for group in filter(None, groups):
-        parts = [ledger.parts[month] for month in group]
-        memory = parts[-1].entry / f"ids-{fingerprint(*(part.entry.name for part in parts))}.json"
-        if not memory.exists():
-            files = [file for month in group for file in ledger.files(month)]
-            found = shared_ids(db, files, sum(part.tally.ids for part in parts))
-            (scratch / memory.name).write_text(json.dumps(found))
-            (scratch / memory.name).replace(memory)
-        if hashes := json.loads(memory.read_bytes()):
+        inputs = [ledger.parts[month].entry.name for month in group]
+        memo = memos.get(group[-1], "ids", inputs, partial(_write_shared_ids, db, ledger, group))
+        if hashes := json.loads((memo / "ids.json").read_bytes()):
             condition = f"hash(transaction_id) = {int(hashes[0])}::ubigint"
             holders = [e for e in ledger.extracts if _has(db, e, group, condition)]
             place = "one id" if len(hashes) == 1 else "several ids, such as"
             rows = tuple(Rows(extract, condition, limit=3) for extract in holders[:3])
             yield Finding("shared_ids", len(hashes), place, rows)
             return
+
+
+def _write_shared_ids(db: Database, ledger: Ledger, months: Sequence[Month], folder: Path) -> None:
+    files = [file for month in months for file in ledger.files(month)]
+    found = shared_ids(db, files, sum(ledger.tally(month).ids for month in months))
+    (folder / "ids.json").write_text(json.dumps(found), encoding="utf-8")
 
 
 def _has(db: Database, extract: Extract, months: Sequence[Month], condition: str) -> bool:
