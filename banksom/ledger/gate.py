@@ -57,7 +57,7 @@ def measure_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Pa
             soundness.check_files(ledger, as_of, settings.source.unreadable_tolerance),
             soundness.check_columns(ledger, window),
             soundness.check_currencies(ledger, window),
-            soundness.check_ids(db, ledger, as_of, memos),
+            soundness.check_ids(db, ledger, as_of, scratch),
             check_delivery(db, ledger, window),
         )
         return tabulate(db, list(findings), settings.source, scratch)

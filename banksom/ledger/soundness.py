@@ -96,14 +96,16 @@ def check_currencies(ledger: Ledger, window: Sequence[Month]) -> Iterator[Findin
             yield Finding("other_currencies", 1, f"{month}, {' and '.join(codes)}", found)
 
 
-def check_ids(db: Database, ledger: Ledger, as_of: Month, memos: Memos) -> Iterator[Finding]:
+def check_ids(db: Database, ledger: Ledger, as_of: Month, scratch: Path) -> Iterator[Finding]:
     """All months together, or in a large bank each with the one before, so a month costs two."""
     months = [month for month in ledger.months if month <= as_of and ledger.tally(month).ids]
     is_small = sum(ledger.tally(month).ids for month in months) <= IDS_COMPARED_AT_ONCE
     groups = [months] if is_small or len(months) < 2 else [*map(list, pairwise(months))]
     for group in filter(None, groups):
         inputs = [ledger.parts[month].entry.name for month in group]
-        memo = memos.get(group[-1], "ids", inputs, partial(_write_shared_ids, db, ledger, group))
+        memo = Memos(ledger, scratch).get(
+            group[-1], "ids", inputs, partial(_write_shared_ids, db, ledger, group)
+        )
         if hashes := json.loads((memo / "ids.json").read_bytes()):
             condition = f"hash(transaction_id) = {int(hashes[0])}::ubigint"
             holders = [e for e in ledger.extracts if _has(db, e, group, condition)]
