@@ -8,7 +8,7 @@ from banksom.io.reading.dates import find_dates, timestamp_sql
 from banksom.io.reading.formats import open_table
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.table import Table
-from banksom.io.reading.typed import keep_rows, place, type_columns
+from banksom.io.reading.typed import keep_rows, type_columns
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.settings.source import Source
@@ -84,7 +84,7 @@ def _write(
     twice = "select max(position) from latest group by v0 having count(*) > 1 order by 1 limit 1"
     for (position,) in db.connection.execute(twice).fetchall():
         raise BanksomError(
-            f"{place(table, position)} differs from an earlier row of the same client. Keep one "
+            f"{table.locate(position)} differs from an earlier row of the same client. Keep one "
             "row a client, or date the rows in a column `month`."
         )
     quoted = (name.replace('"', '""') for name in columns)
@@ -100,5 +100,5 @@ def _first(db: Database, condition: str) -> int | None:
 def _refuse(db: Database, table: Table, column: int, condition: str, fault: str) -> None:
     if position := _first(db, condition):
         raise BanksomError(
-            f"{place(table, position)}, column {table.header[column]!r} {fault}. Mend the cell."
+            f"{table.locate(position)}, column {table.header[column]!r} {fault}. Mend the cell."
         )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import islice
 
 import pyarrow as pa
 
@@ -63,6 +64,13 @@ class Table:
             more = ", ..." if len(self.header) > len(nearest) else ""
             found = f"Its columns are {', '.join(n for n in self.header if n in nearest)}{more}."
         raise BanksomError(f"{self.name} has no column {name!r}. {found} {remedy}")
+
+    def locate(self, position: int) -> str:
+        """The file and line of a row of `cells`, counted from 1."""
+        if self.lines is None:
+            return f"{self.name}, row {position:,}"
+        numbers = (line.number for line in self.lines() if line.is_in_view)
+        return f"{self.name}, line {next(islice(numbers, position - 1, None)):,}"
 
     def is_text(self, column: int) -> bool:
         return self.types[column] == "VARCHAR"

@@ -125,21 +125,13 @@ def type_columns(
                 sql = number
             elif column in numbers:
                 raise BanksomError(
-                    f"{place(table, first)}, column {name!r} is not a number. Mend the cell."
+                    f"{table.locate(first)}, column {name!r} is not a number. Mend the cell."
                 )
         name = name or f"column_{column + 1}"
         while name.lower() in map(str.lower, columns):
             name += f"_{column + 1}"
         columns[name] = sql
     return columns
-
-
-def place(table: Table, position: int) -> str:
-    """The file and line of a row of `cells`, counted from 1."""
-    if table.lines is None:
-        return f"{table.name}, row {position:,}"
-    numbers = (line.number for line in table.lines() if line.is_in_view)
-    return f"{table.name}, line {next(n for i, n in enumerate(numbers, 1) if i == position):,}"
 
 
 def _is_numbers(db: Database, table: Table, column: int) -> bool:
