@@ -34,7 +34,7 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
         dated, quality = table.find("month"), table.find("quality_banking")
         keep_rows(db, table)
         special = [column for column in (client, dated, quality) if column is not None]
-        columns = {"client_id": table.text(client)}
+        columns = {"client_id": table.id_text(client)}
         if quality is not None:
             columns["quality_banking"] = _flag(db, table, quality)
         taken = {column_key(table.header[column]) for column in special}

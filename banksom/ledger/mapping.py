@@ -113,7 +113,8 @@ def define_mapped(
         return f"c{fields[field]}" if field in fields else "null"
 
     def text(field: str) -> str:
-        return table.text(fields[field]) if field in fields else "null::varchar"
+        as_text = table.id_text if field.endswith("_id") else table.text
+        return as_text(fields[field]) if field in fields else "null::varchar"
 
     def money(field: str) -> str:
         if field not in fields:

@@ -15,13 +15,36 @@ create or replace temp macro code(cell) as coalesce(lower(cell), '');
 create or replace temp macro is_missing(cell) as
 code(cell) in ('', 'null', '\n', 'na', 'n/a', '#n/a', 'nan', 'none', '-', '–', '—', '.', '?');
 
--- Past 15 digits a float has lost the end of an id, and is spelled as a spreadsheet would.
+-- From 2^24 or 2^53 on, a float has lost the end of an id, and is written as a spreadsheet would.
 create or replace temp macro number_as_text(cell) as
 case
     when not isfinite(cell) then null
-    when typeof(cell) = 'DOUBLE' and abs(cell) >= 1e15 then printf('%.14E', cell::double)
+    when
+        abs(cell) >= case typeof(cell) when 'FLOAT' then 2 ** 24 when 'DOUBLE' then 2 ** 53 end
+        then printf('%.5E', cell::double)
     when cell = trunc(cell) then try_cast(cell as hugeint)::varchar
     else cell::varchar
+end;
+
+-- An id that some program took for a float. 1.000 is left alone, as it may be a thousand.
+create or replace temp macro without_float_format(id) as
+case
+    when regexp_full_match(id, '-?\d{1,15}[.,](00?|0{4,})') then regexp_extract(id, '-?\d+')
+    when
+        regexp_full_match(id, '\d{16,}\.0+')
+        -- Java and R drop only zeros, as in 1.234567E7 and 1e+05. Spreadsheets round.
+        or regexp_full_match(id, '\d\.\d+E\d\d?|\d(\.[1-9])?e\+\d\d')
+        or length(regexp_extract(id, '^\d[.,](\d+)[eE]\+\d+$', 1))
+        >= try_cast(regexp_extract(id, '\d[.,]\d+[eE]\+(\d+)$', 1) as integer)
+        then coalesce(number_as_text(try_cast(replace(id, ',', '.') as double)), id)
+    else id
+end;
+
+create or replace temp macro id_as_text(cell) as
+case
+    when contains(cell, '.') or contains(cell, ',') or contains(cell, '+')
+        then without_float_format(tidy(cell))
+    else tidy(cell)
 end;
 
 -- `digits` is the pattern of the number itself, and `unit` that of a currency beside it.

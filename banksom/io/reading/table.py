@@ -83,6 +83,10 @@ class Table:
             return f"number_as_text(c{column})"
         return f"tidy(c{column}::varchar)"
 
+    def id_text(self, column: int) -> str:
+        """Like `text`, and 1001.0 is 1001. An id that has lost digits meets `is_spoiled_id`."""
+        return f"id_as_text(c{column})" if self.is_text(column) else self.text(column)
+
 
 def check_width(name: str, columns: int) -> None:
     if columns > MAX_COLUMNS:

@@ -131,7 +131,8 @@ def _choose(sheets: dict[str, list[Row]], name: str, expected: Sequence[str]) ->
 
 def _column(cells: list[Any]) -> pa.Array:
     kinds = {type(cell) for cell in cells if cell != ""}
-    if kinds and kinds <= {int, float}:
+    # Excel keeps 15 digits, and as text a longer id shows that it has lost the rest.
+    if kinds and kinds <= {int, float} and all(abs(cell or 0) < 1e15 for cell in cells):
         return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
     if kinds == {date}:
         return pa.array([cell or None for cell in cells], pa.date32())
