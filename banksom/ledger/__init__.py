@@ -1,7 +1,8 @@
 """The ledger: every listed file's rows, mapped to our columns and stored by month and client."""
 
 from banksom.ledger.clients import load_client_table
-from banksom.ledger.ingestion import ingest
+from banksom.ledger.ingestion import ingest, verify_month
 from banksom.ledger.ledger import Ledger
+from banksom.ledger.storage import DamagedCacheError
 
-__all__ = ["Ledger", "ingest", "load_client_table"]
+__all__ = ["DamagedCacheError", "Ledger", "ingest", "load_client_table", "verify_month"]

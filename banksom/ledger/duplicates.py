@@ -9,14 +9,9 @@ from pydantic import TypeAdapter
 from banksom.io.database import Database, sql_text
 from banksom.ledger.extract import Extract
 from banksom.ledger.ledger import Part
-from banksom.ledger.storage import (
-    Tally,
-    building,
-    stored_files,
-    tally,
-    view_rows,
-)
+from banksom.ledger.storage import Tally, is_intact, stored_files, tally, verify_entry, view_rows
 from banksom.months import Month
+from banksom.workspace.cache import new_entry
 from banksom.workspace.fingerprints import fingerprint
 
 IDS_SORTED_AT_ONCE = 40_000_000
@@ -25,7 +20,13 @@ _JSON = TypeAdapter(Tally)
 
 
 def merge_month(
-    db: Database, month: Month, extracts: Sequence[Extract], cache: Path, scratch: Path
+    db: Database,
+    month: Month,
+    extracts: Sequence[Extract],
+    cache: Path,
+    scratch: Path,
+    *,
+    rehash: bool,
 ) -> Part:
     """Join the files' rows of a month. They are copied only if some of them are duplicates."""
     extracts = [extract for extract in extracts if month.index in extract.tallies]
@@ -35,8 +36,10 @@ def merge_month(
     part = Part(cache / key, folders, total)
     if not total.ids:
         return part
-    if not part.entry.exists():
-        with building(part.entry, scratch) as folder:
+    if not is_intact(part.entry, scratch, rehash=rehash):
+        for rows in folders:
+            verify_entry(rows.parent, stored_files(rows, month), scratch)
+        with new_entry(part.entry, scratch) as folder:
             merged = _without_duplicates(db, month, part, extracts[0].buckets, folder / "rows")
             (folder / "tally.json").write_bytes(_JSON.dump_json(merged))
     merged = _JSON.validate_json((part.entry / "tally.json").read_bytes())

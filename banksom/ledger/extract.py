@@ -30,6 +30,7 @@ class Extract:
     rows: int
     """In the file, counted apart from the pass that stored them."""
     buckets: int
+    hints: Hints
     style: Style
     columns: tuple[str, ...]
     """Those of the stored columns that it has."""
@@ -111,6 +112,7 @@ def read_extract(
     return Extract(
         rows=rows,
         buckets=buckets,
+        hints=hints,
         style=style,
         columns=tuple(columns),
         tallies=tallies,

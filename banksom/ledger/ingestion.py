@@ -1,14 +1,19 @@
 """Bringing the cache in line with the listed files."""
 
 import csv
-import json
+import re
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
-import duckdb
+from pydantic import TypeAdapter
 
 from banksom.errors import BanksomError, MissingMonthError
+from banksom.io.atomic import discard, replacing, write_text
 from banksom.io.database import Database, connect
 from banksom.io.reading.files import find_files, short_names
 from banksom.io.reading.formats import open_table
@@ -18,9 +23,10 @@ from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
 from banksom.ledger.rejects import REJECTS_FILE
-from banksom.ledger.storage import building, discard
+from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, verify_entry
 from banksom.months import Month
 from banksom.settings import Settings
+from banksom.workspace.cache import new_entry
 from banksom.workspace.fingerprints import (
     Stamp,
     code_fingerprint,
@@ -30,9 +36,17 @@ from banksom.workspace.fingerprints import (
 )
 from banksom.workspace.folders import FILES, FOLDERS, Workspace
 
-# Part of the SQL is put together in Python, so that counts too.
-CODE = ("io/reading/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql")
+# All that shapes the stored rows. Part of the SQL is put together in Python.
+CODE = (
+    *("catalogue.py", "months.py", "settings/base.py", "settings/source.py"),
+    *("io/**/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql"),
+)
+LIBRARIES = ("duckdb", "pyarrow", "python-calamine")
 NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
+# Up to this size of the listed files, every run hashes all the stored rows again.
+REHASHED_BYTES = 200_000_000
+
+_HASHES = TypeAdapter(tuple[dict[str, tuple[Stamp, str]], str])
 
 
 def list_files(settings: Settings, workspace: Workspace) -> list[Path]:
@@ -50,22 +64,38 @@ def ingest(settings: Settings, workspace: Workspace) -> Ledger:
     """Read the listed files that are new or changed, and forget those no longer listed."""
     paths = list_files(settings, workspace)
     workspace.create()
-    root = workspace.cache / "ledger"
-    for folder in ("files", "months"):
-        (root / folder).mkdir(parents=True, exist_ok=True)
-    hashes = _content_hashes(paths, root / "hashes.json", workspace.scratch)
-    with connect(settings.resources, workspace.scratch) as db:
-        extracts = _Cache(db, settings, root / "files", workspace.scratch).update(paths, hashes)
+    for _ in paths:
+        with suppress(DamagedCacheError):  # the entry is gone, so its file is read again
+            return _ingest(settings, workspace, paths)
+    return _ingest(settings, workspace, paths)
+
+
+def verify_month(ledger: Ledger, month: Month, bucket: int | None, scratch: Path) -> None:
+    """Hash the stored rows of a month, in one bucket or all, before they are summed.
+
+    Raises DamagedCacheError after removing the damaged entry, which the next `ingest` rebuilds.
+    """
+    for folder in ledger.parts[month].folders if month in ledger.parts else ():
+        verify_entry(folder.parent, stored_files(folder, month, bucket), scratch)
+
+
+def _ingest(settings: Settings, workspace: Workspace, paths: Sequence[Path]) -> Ledger:
+    root, scratch = workspace.cache / "ledger", workspace.scratch
+    (root / "files").mkdir(parents=True, exist_ok=True)
+    hashes = _content_hashes(paths, root / "hashes.json", scratch)
+    rehash = sum(path.stat().st_size for path in paths) <= REHASHED_BYTES
+    with connect(settings.resources, scratch) as db:
+        extracts = _Cache(db, settings, root / "files", scratch, rehash).update(paths, hashes)
         months = sorted({Month(index) for extract in extracts for index in extract.tallies})
         parts = {
-            month: merge_month(db, month, extracts, root / "months", workspace.scratch)
+            month: merge_month(db, month, extracts, root / "months", scratch, rehash=rehash)
             for month in months
         }
     kept = {extract.folder for extract in extracts} | {part.entry for part in parts.values()}
     for entry in [*root.glob("files/*"), *root.glob("months/*")]:
         if entry not in kept:
-            discard(entry, workspace.scratch)
-    _gather_rejects(extracts, workspace.root / REJECTS_FILE)
+            discard(entry, scratch)
+    _gather_rejects(extracts, workspace.root / REJECTS_FILE, scratch)
     if not parts:
         faults = [r.describe(e.name, e.has_lines) for e in extracts for r in e.rejects]
         raise BanksomError(
@@ -76,107 +106,140 @@ def ingest(settings: Settings, workspace: Workspace) -> Ledger:
     return Ledger(tuple(extracts), parts, extracts[0].buckets, workspace.cache / "deliveries")
 
 
+class _File(NamedTuple):
+    path: Path
+    name: str
+    sha256: str
+    key: str
+
+
 @dataclass(frozen=True)
 class _Cache:
-    """A folder KEY-BUCKETS for each file's content under the present settings."""
+    """An entry KEY-STYLE-BUCKETS for each file's content under the present settings."""
 
     db: Database
     settings: Settings
     folder: Path
     scratch: Path
+    rehash: bool
 
     def update(self, paths: Sequence[Path], hashes: Sequence[str]) -> list[Extract]:
-        listed = list(zip(paths, short_names(paths), hashes, strict=True))
-        done: dict[Path, Extract] = {}
-        for path, name, sha256 in listed:
-            try:
-                done[path] = self._get(path, name, sha256, Hints())
-            except AmbiguousError:
-                continue
-        formats = {form for extract in done.values() for form in extract.style.dates.formats}
-        marks = {extract.style.mark for extract in done.values()} - {None}
-        hints = Hints(tuple(sorted(formats)), marks.pop() if len(marks) == 1 else None)
-        extracts = [done.get(file[0]) or self._get(*file, hints) for file in listed]
-        rows: dict[int, int] = {}
+        mapping = self.settings.source.model_dump(mode="json", exclude=NOT_MAPPING)
+        reader = fingerprint(mapping, [*map(version, LIBRARIES)], code_fingerprint(*CODE))
+        files = [
+            _File(path, name, sha256, fingerprint(sha256, reader))
+            for path, name, sha256 in zip(paths, short_names(paths), hashes, strict=True)
+        ]
+        extracts = self._with_hints(files)
+        rows: Counter[int] = Counter()
         for extract in extracts:
-            for month, tally in extract.tallies.items():
-                rows[month] = rows.get(month, 0) + tally.rows
+            rows.update({month: tally.rows for month, tally in extract.tallies.items()})
         needed = buckets_for(max(rows.values(), default=0), self.settings.resources)
         buckets = max(needed, *(extract.buckets for extract in extracts))
         return [self._with_buckets(extract, buckets) for extract in extracts]
 
-    def _get(self, path: Path, name: str, sha256: str, hints: Hints) -> Extract:
-        source = self.settings.source
-        mapping = source.model_dump(mode="json", exclude=NOT_MAPPING)
-        key = fingerprint(
-            sha256, mapping, asdict(hints), duckdb.__version__, code_fingerprint(*CODE)
-        )
-        if not any(self.folder.glob(f"{key}-*")):
-            expected = list(column_names(source).values())
-            in_use = [_buckets_of(entry) for entry in self.folder.iterdir()]
-            before = Stamp.of(path)
-            with (
-                building(self.scratch / key, self.scratch) as folder,
-                open_table(
-                    self.db, path, source, name=name, expected=expected, scratch=self.scratch
-                ) as table,
-            ):
-                extract = read_extract(
-                    self.db,
-                    table,
-                    source,
-                    self.settings.resources,
-                    hints=hints,
-                    min_buckets=max(in_use, default=1),
-                    folder=folder,
+    def _with_hints(self, files: Sequence[_File]) -> list[Extract]:
+        """A file whose dates or numbers have two readings follows those that have one."""
+        done: dict[_File, Extract] = {}
+        for file in files:
+            with suppress(AmbiguousError):
+                done[file] = self._stored(file) or self._read(file, Hints())
+        styles = [extract.style for extract in done.values() if extract.hints == Hints()]
+        formats = {form for style in styles for form in style.dates.formats}
+        marks = {style.mark for style in styles} - {None}
+        hints = Hints(tuple(sorted(formats)), marks.pop() if len(marks) == 1 else None)
+        return [
+            done[file]
+            if file in done and done[file].hints in (Hints(), hints)
+            else self._read(file, hints)
+            for file in files
+        ]
+
+    def _stored(self, file: _File) -> Extract | None:
+        for entry in sorted(self.folder.glob(f"{file.key}-*"), key=_buckets_of, reverse=True):
+            if is_intact(entry, self.scratch, rehash=self.rehash):
+                return _load(entry, file)
+        return None
+
+    def _read(self, file: _File, hints: Hints) -> Extract:
+        source, draft = self.settings.source, self.scratch / file.key
+        expected = list(column_names(source).values())
+        before = Stamp.of(file.path)
+        with (
+            new_entry(draft, self.scratch) as folder,
+            open_table(
+                self.db, file.path, source, name=file.name, expected=expected, scratch=self.scratch
+            ) as table,
+        ):
+            extract = read_extract(
+                self.db,
+                table,
+                source,
+                self.settings.resources,
+                hints=hints,
+                min_buckets=max(map(_buckets_of, self.folder.iterdir()), default=1),
+                folder=folder,
+            )
+            extract.save(folder)
+            if Stamp.of(file.path) != before:
+                raise MissingMonthError(
+                    f"{file.name} is still being written. Run again when it is whole."
                 )
-                extract.save(folder)
-                if Stamp.of(path) != before:
-                    raise MissingMonthError(
-                        f"{name} is still being written. Run again when it is whole."
-                    )
-            (self.scratch / key).rename(self.folder / f"{key}-{extract.buckets}")
-        entry = max(self.folder.glob(f"{key}-*"), key=_buckets_of)
-        return replace(Extract.load(entry), name=name, path=path, sha256=sha256)
+        entry = self.folder / f"{file.key}-{fingerprint(asdict(extract.style))}-{extract.buckets}"
+        discard(entry, self.scratch)
+        return _load(draft.rename(entry), file)
 
     def _with_buckets(self, extract: Extract, buckets: int) -> Extract:
-        target = self.folder / f"{extract.folder.name.partition('-')[0]}-{buckets}"
-        if not target.exists():
-            with building(target, self.scratch) as folder:
+        target = self.folder / f"{extract.folder.name.rpartition('-')[0]}-{buckets}"
+        if target != extract.folder and not is_intact(target, self.scratch, rehash=self.rehash):
+            verify_entry(extract.folder, [*extract.folder.rglob("*")], self.scratch)
+            with new_entry(target, self.scratch) as folder:
                 rebucket(self.db, self.settings.resources, extract, buckets, folder)
             discard(extract.folder, self.scratch)
         return replace(extract, buckets=buckets, folder=target)
 
 
+def _load(entry: Path, file: _File) -> Extract:
+    return replace(Extract.load(entry), name=file.name, path=file.path, sha256=file.sha256)
+
+
 def _buckets_of(entry: Path) -> int:
-    return int(entry.name.partition("-")[2])
+    """Anything else in the folder, such as a file manager's notes, counts as one bucket."""
+    match = re.fullmatch(r"\w{20}-\w{20}-(\d+)", entry.name)
+    return int(match[1]) if match else 1
 
 
 def _content_hashes(paths: Sequence[Path], memory: Path, scratch: Path) -> list[str]:
     """Each file's SHA-256. A file whose size and times are as remembered is not read again."""
-    known = json.loads(memory.read_bytes()) if memory.exists() else {}
-    hashes, settled = [], {}
+    known: dict[str, tuple[Stamp, str]] = {}
+    with suppress(OSError, ValueError):
+        remembered, checksum = _HASHES.validate_json(memory.read_bytes())
+        known = remembered if fingerprint(remembered) == checksum else {}
+    hashes, stamped = [], {}
     for path in paths:
+        name = fingerprint(path)  # a path need not be valid Unicode
         try:
             stamp = reliable_stamp(path)
-            old_stamp, sha256 = known.get(str(path), (None, ""))
-            if stamp is None or list(stamp) != old_stamp:
+            old_stamp, sha256 = known.get(name, (None, ""))
+            if stamp is None or stamp != old_stamp:
                 sha256 = file_sha256(path)
         except OSError as error:
             raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
         hashes.append(sha256)
         if stamp:
-            settled[str(path)] = (stamp, sha256)
-    (scratch / memory.name).write_text(json.dumps(settled), encoding="utf-8")
-    (scratch / memory.name).replace(memory)
+            stamped[name] = (stamp, sha256)
+    write_text(memory, _HASHES.dump_json((stamped, fingerprint(stamped))).decode(), scratch)
     return hashes
 
 
-def _gather_rejects(extracts: Sequence[Extract], target: Path) -> None:
-    target.unlink(missing_ok=True)
+def _gather_rejects(extracts: Sequence[Extract], target: Path, scratch: Path) -> None:
     if not any(extract.rejects for extract in extracts):
+        target.unlink(missing_ok=True)
         return
-    with target.open("w", encoding="utf-8", newline="") as file:
+    with (
+        replacing(target, scratch) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(["file", "line", "problem", "cells"])
         for extract in (extract for extract in extracts if extract.rejects):

@@ -14,7 +14,7 @@ FINAL_DAYS = 4
 
 @dataclass(frozen=True)
 class Part:
-    """A month's rows from all the files, without the repeats of an id."""
+    """A month's rows from all the files, without duplicates."""
 
     entry: Path
     """Its place in the cache, which exists only if the rows have ids."""

@@ -1,11 +1,8 @@
 """Rows on disk: FOLDER/month=M/bucket=B/*.parquet, and the tallies that sum them up."""
 
-import shutil
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -16,12 +13,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from banksom.errors import BanksomError
 from banksom.io.database import Database, literal_path, sql_text
 from banksom.io.reading.table import literal
 from banksom.months import Month
 from banksom.settings.resources import Resources
+from banksom.workspace.cache import has_entry
 
 ROWS_AT_ONCE_PER_GB = 500_000
+
+
+class DamagedCacheError(BanksomError):
+    """Stored rows were not as they were written. The next ingest rebuilds them."""
 
 
 @dataclass(frozen=True)
@@ -130,19 +133,15 @@ def view_rows(db: Database, name: str, files: Sequence[Path]) -> None:
     db.connection.execute(f"create or replace temp view {name} as {query}")
 
 
-@contextmanager
-def building(target: Path, scratch: Path) -> Iterator[Path]:
-    """A folder that becomes `target` in one step, so that a kill leaves no half of it."""
-    with tempfile.TemporaryDirectory(dir=scratch) as work:
-        folder = Path(work) / "entry"
-        folder.mkdir()
-        yield folder
-        target.parent.mkdir(parents=True, exist_ok=True)
-        discard(target, scratch)
-        folder.rename(target)
+def is_intact(entry: Path, scratch: Path, *, rehash: bool) -> bool:
+    """An entry's summaries are always hashed again, and its rows if `rehash` is set."""
+    return has_entry(entry, scratch, reread={*entry.glob("**/*" if rehash else "*")})
 
 
-def discard(path: Path, scratch: Path) -> None:
-    if path.exists():
-        with tempfile.TemporaryDirectory(dir=scratch) as trash:
-            shutil.move(path, trash)
+def verify_entry(entry: Path, files: Collection[Path], scratch: Path) -> None:
+    """Hash these files of a cache entry again, because a failing disk changes no stamp."""
+    if not has_entry(entry, scratch, reread=set(files)):
+        raise DamagedCacheError(
+            f"The workspace's cache was damaged in {entry}, and that part has been removed. The "
+            "delivery is not at fault. Run again to rebuild it, and have the disk checked."
+        )
