@@ -49,6 +49,9 @@ def cluster(
     encoding: Annotated[str, Option(help="Of a text file, such as cp1252")] = "utf-8",
     delimiter: Annotated[str | None, Option(help="Of a text file [default: detected]")] = None,
     decimal: Annotated[Literal[".", ","] | None, Option(help="[default: detected]")] = None,
+    dash: Annotated[
+        Literal["zero", "missing"] | None, Option(help="A dash among numbers [default: detected]")
+    ] = None,
     sheet: Annotated[str | None, Option(help="Of a workbook")] = None,
 ) -> None:
     """Cluster the rows of a table that you already have."""
@@ -61,7 +64,9 @@ def cluster(
     if not (k == "auto" or k.isdecimal()):
         raise BanksomError(f"--k is a whole number or auto, not {k!r}.")
     try:
-        spelling = FileFormat(encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet)
+        file_format = FileFormat(
+            encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet
+        )
     except ValidationError as error:
         fault = error.errors()[0]
         raise BanksomError(f"--{fault['loc'][0]}: {fault['msg']}.") from None
@@ -79,8 +84,9 @@ def cluster(
         seed=seed,
         criterion=criterion,
         noise=noise,
+        dash=dash,
     )
-    summary = cluster_table(table, out, options, spelling)
+    summary = cluster_table(table, out, options, file_format)
     sizes = ", ".join(f"{size:,}" for size in summary["sizes"])
     used = textwrap.shorten(", ".join(summary["columns"] + summary["categorical"]), 400)
     typer.echo(f"{options.method} on {summary['rows']['read']:,} rows of: {used}.")

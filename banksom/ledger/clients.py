@@ -4,11 +4,12 @@ from pathlib import Path
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database, connect
+from banksom.io.reading.column_types import type_columns
 from banksom.io.reading.dates import find_dates, timestamp_sql
 from banksom.io.reading.formats import open_table
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.table import Table
-from banksom.io.reading.typed import keep_rows, type_columns
+from banksom.io.reading.typed import keep_rows
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.settings.source import Source
@@ -38,9 +39,9 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
         if quality is not None:
             columns["quality_banking"] = _flag(db, table, quality)
         taken = {column_key(table.header[column]) for column in special}
-        for name, sql in type_columns(db, table, source.decimal, special).items():
+        for name, typed in type_columns(db, table, source.decimal, special).items():
             if column_key(name) not in taken:
-                columns[name] = sql
+                columns[name] = typed.sql
         since = "0" if dated is None else _month_index(db, table, dated, source)
         _refuse(db, table, client, f"{columns['client_id']} is null", "is empty")
         _write(db, table, columns, since, month, target)

@@ -14,8 +14,8 @@ from pandas.api.types import is_float_dtype
 
 from banksom.cluster.mixed import MAX_CATEGORIES, as_categories
 from banksom.errors import BanksomError
-from banksom.io.reading import read_table
 from banksom.io.reading.layout import column_key
+from banksom.io.reading.typed import TypedTable, read_table
 from banksom.settings.source import FileFormat
 from banksom.table.options import Options
 
@@ -39,10 +39,14 @@ class Columns:
     weights: dict[str, float]
     respelled: list[str]
     """The categorical columns in which spellings were joined."""
+    all_rows: int
+    """With the empty rows, which the frames lack. Their index counts these too."""
+    not_data: int
 
 
-def read_columns(path: Path, spelling: FileFormat, options: Options) -> Columns:
-    frame = _read(path, spelling, text=options.categorical)
+def read_columns(path: Path, file_format: FileFormat, options: Options) -> Columns:
+    table = _read(path, file_format, options.categorical, options)
+    frame = table.frame.dropna(how="all")
     if frame.empty:
         raise BanksomError(f"{path.name} has no rows below its header.")
     if _lacks_header(frame):
@@ -51,10 +55,15 @@ def read_columns(path: Path, spelling: FileFormat, options: Options) -> Columns:
     named = {*categorical, *_find(frame, options.columns, "--columns")}
     ids = [name for name in frame if name not in named and _is_identifier(str(name), frame[name])]
     wanted = [str(name) for name in frame if name in named or not options.columns]
-    mistyped = [n for n in wanted if n not in {*ids, *categorical} and _is_mistyped(frame[n])]
-    if mistyped or any(is_float_dtype(frame[name]) for name in ids):
-        # An identifier must keep all its digits, and the reader can name a bad cell's line.
-        frame = _read(path, spelling, text=[*categorical, *map(str, ids)], numbers=mistyped)
+    if any(is_float_dtype(frame[name]) for name in ids):  # an identifier must keep all its digits
+        as_text = _read(path, file_format, [*categorical, *map(str, ids)], options)
+        frame = as_text.frame.loc[frame.index]
+    for name, doubt in table.doubts.items():
+        is_sparse = not is_float_dtype(frame[name]) and frame[name].isna().mean() > MOST_MISSING
+        if name in wanted and name not in ids and not is_sparse:
+            raise BanksomError(
+                f"{doubt} Or name the column in --categorical, or leave it out of --columns."
+            )
     frame = frame.replace([np.inf, -np.inf], np.nan)
 
     reasons = {
@@ -75,16 +84,17 @@ def read_columns(path: Path, spelling: FileFormat, options: Options) -> Columns:
     _check_categories(categories, options)
     weighted = _find(kept, list(options.weights), "--weights")
     weights = dict(zip(weighted, options.weights.values(), strict=True))
-    return Columns(numbers, categories, frame[ids], dropped, weights, respelled)
+    all_rows = len(table.frame)
+    return Columns(
+        numbers, categories, frame[ids], dropped, weights, respelled, all_rows, table.not_data
+    )
 
 
-def _read(path: Path, spelling: FileFormat, **columns: Sequence[str]) -> pd.DataFrame:
+def _read(path: Path, file_format: FileFormat, text: Sequence[str], options: Options) -> TypedTable:
     try:
-        return read_table(path, spelling, **columns)
+        return read_table(path, file_format, text=text, dash=options.dash)
     except BanksomError as error:
         message = re.sub(r"\bsource\.(?=encoding|decimal|delimiter|sheet)", "--", str(error))
-        if columns.get("numbers"):
-            message += " Or name the column in --categorical, or leave it out of --columns."
         raise BanksomError(message) from None
 
 
@@ -120,13 +130,6 @@ def _is_identifier(name: str, column: "pd.Series[Any]") -> bool:
     if KEY_NAME.search(name):
         return True
     return len(values) >= 20 and is_float_dtype(values) and np.ptp(values) == len(values) - 1
-
-
-def _is_mistyped(column: "pd.Series[Any]") -> bool:
-    """Mostly numbers. Where all cells are digits, the reader has taken them for codes."""
-    if is_float_dtype(column) or column.isna().mean() > MOST_MISSING:
-        return False
-    return bool(0.5 < column.dropna().str.fullmatch(NUMBER).mean() < 1)
 
 
 def _unfit(column: "pd.Series[Any]", is_named: bool, options: Options) -> str | None:

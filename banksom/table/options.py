@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from banksom.cluster.checks import MAX_PAIRED_ROWS
 from banksom.cluster.methods import METHODS
@@ -28,6 +29,7 @@ class Options:
     seed: int = 0
     criterion: str | None = None
     noise: float = 0.0
+    dash: Literal["zero", "missing"] | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

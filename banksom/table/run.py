@@ -20,12 +20,12 @@ FILES = ("labels.csv", "profiles.csv", "report.html", "summary.json")
 
 
 def cluster_table(
-    path: Path, out: Path, options: Options, spelling: FileFormat | None = None
+    path: Path, out: Path, options: Options, file_format: FileFormat | None = None
 ) -> dict[str, Any]:
     """Write FILES into `out`, once all of them are ready, and return the summary."""
     if path.resolve() in [(out / name).resolve() for name in FILES]:
         raise BanksomError(f"The results would overwrite {path}. Give another --out.")
-    columns = read_columns(path, spelling or FileFormat(), options)
+    columns = read_columns(path, file_format or FileFormat(), options)
     with single_threaded_blas():
         space = Space(columns, options)
         result = Result(path.name, options, columns, space, cluster_rows(space, options))

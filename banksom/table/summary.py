@@ -22,6 +22,13 @@ FITTED_NUMBERS = (
     "inertia",
     "partition_coefficient",
 )
+ROW_NOTES = {
+    "outliers": "Extreme rows, labelled but not fitted on (see --no-clean)",
+    "incomplete": "Mostly empty rows, labelled but not fitted on (see --no-clean)",
+    "noise": "Rows that are noise, and have no segment",
+    "empty": "Empty rows, which are in labels.csv without a segment",
+    "not_data": "Totals, notes and underlines, which are left out",
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,6 @@ def labels_table(result: Result) -> pd.DataFrame:
     segments = pd.Series(space.in_file_order(clustering.segments), dtype="Int64")
     table = pd.DataFrame(
         {
-            "row": segments.index + 1,
             "segment": segments.mask(segments == NOISE),
             "status": np.where(segments == NOISE, "noise", space.in_file_order(space.status)),
         }
@@ -57,7 +63,10 @@ def labels_table(result: Result) -> pd.DataFrame:
     if clustering.memberships is not None:
         table["membership"] = pd.Series(space.in_file_order(clustering.memberships)).round(4)
     identifiers = result.columns.identifiers.rename(columns={"row": "row_in_table"})
-    return pd.concat([table, identifiers], axis=1)
+    table = pd.concat([table.set_axis(identifiers.index), identifiers], axis=1)
+    table = table.reindex(range(result.columns.all_rows)).fillna({"status": "empty"})
+    table.insert(0, "row", table.index + 1)
+    return table
 
 
 def profiles_table(result: Result) -> pd.DataFrame:
@@ -92,11 +101,13 @@ def summarise(result: Result, separated: Separation | None) -> dict[str, Any]:
         "verdict": _verdict(clustering),
         "sizes": sizes[1:],
         "rows": {
-            "read": len(status),
+            "read": columns.all_rows,
             "trained_on": len(clustering.trained_on),
             "outliers": (status == EXTREME).sum(),
             "incomplete": (status == INCOMPLETE).sum(),
             "noise": sizes[NOISE],
+            "empty": columns.all_rows - len(status),
+            "not_data": columns.not_data,
         },
         "columns": list(columns.numbers),
         "categorical": list(columns.categories),
@@ -143,7 +154,9 @@ def _from_estimator(result: Result) -> dict[str, Any]:
     found = {n: getattr(fitted, f"{n}_") for n in FITTED_NUMBERS if hasattr(fitted, f"{n}_")}
     if hasattr(fitted, "medoid_indices_"):
         rows = result.space.order[clustering.trained_on[fitted.medoid_indices_]]
-        found["medoid_rows"] = rows[clustering.numbering.argsort()] + 1
+        found["medoid_rows"] = (
+            result.columns.numbers.index[rows[clustering.numbering.argsort()]] + 1
+        )
     if result.options.is_two_step:
         tests = fitted.importance_.rename(columns={"cluster": "segment", "variable": "column"})
         tests["segment"] = clustering.numbering[tests.segment]
@@ -163,9 +176,7 @@ def _notes(result: Result, summary: dict[str, Any]) -> list[str]:
         notes.append(f"Left out as {reason}: {', '.join(names)}.")
     if respelled := ", ".join(result.columns.respelled):
         notes.append(f"Categories that differ only in case or spacing were joined in: {respelled}.")
-    for count, kind in ((rows["outliers"], "Extreme"), (rows["incomplete"], "Mostly empty")):
-        if count:
-            notes.append(f"{kind} rows, labelled but not fitted on (see --no-clean): {count:,}.")
+    notes += [f"{kind}: {rows[key]:,}." for key, kind in ROW_NOTES.items() if rows[key]]
     if gaps := sum(summary["filled_gaps"].values()):
         notes.append(f"Missing numbers, each filled from a similar row: {gaps:,}.")
     if rows["trained_on"] < (result.space.status == ORDINARY).sum():
@@ -173,8 +184,6 @@ def _notes(result: Result, summary: dict[str, Any]) -> list[str]:
             f"Fitted on a sample of {rows['trained_on']:,} of the {rows['read']:,} rows "
             "(see --sample). All are labelled."
         )
-    if rows["noise"]:
-        notes.append(f"Rows that are noise, and have no segment: {rows['noise']:,}.")
     if (asked := len(result.clustering.numbering)) > summary["k"]:
         notes.append(f"Only {summary['k']} of the {asked} clusters are the nearest for any row.")
     return notes
@@ -182,7 +191,7 @@ def _notes(result: Result, summary: dict[str, Any]) -> list[str]:
 
 def _plain(value: Any) -> Any:
     """As JSON has it: without NumPy's types, and with null for what is not finite."""
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic | pd.Index):
         value = value.tolist()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}

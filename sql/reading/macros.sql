@@ -68,7 +68,7 @@ case
         cell,
         '([1-9]\d{0,2}([, ''’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d+)(\.\d*)?|\.\d+',
         unit
-    ) then sign_of(cell) || regexp_replace(cell, '[^\d.]', '', 'g')
+    ) then sign_of(cell) || regexp_replace(cell, '\pL\.|[^\d.]', '', 'g')
 end;
 
 create or replace temp macro from_comma(cell, unit) as

@@ -16,11 +16,15 @@ def blobs(n=150, seed=0):
     return pd.DataFrame(X * [1, 1000, 0.01], columns=["age", "income", "rate"]), truth
 
 
-def cluster(frame, folder, method="kmeans", k=3, **options):
-    """The labels and the summary, without the time that the report's pictures take."""
+def cluster(frame, folder, *arguments, **options):
     frame.to_csv(folder / "table.csv", index=False)
+    return cluster_file(folder / "table.csv", *arguments, **options)
+
+
+def cluster_file(path, method="kmeans", k=3, **options):
+    """The labels and the summary, without the time that the report's pictures take."""
     asked = Options(method, k, **options)
-    columns = read_columns(folder / "table.csv", FileFormat(), asked)
+    columns = read_columns(path, FileFormat(), asked)
     space = Space(columns, asked)
-    result = Result("table.csv", asked, columns, space, cluster_rows(space, asked))
+    result = Result(path.name, asked, columns, space, cluster_rows(space, asked))
     return labels_table(result), summarise(result, result.separation())

@@ -1,59 +1,71 @@
 """Whole tables with each column as numbers or as text: client tables and tables to cluster."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database, connect
 from banksom.io.reading import layout
+from banksom.io.reading.column_types import Dash, count, survey, type_columns, view_column
 from banksom.io.reading.formats import open_table
-from banksom.io.reading.numbers import (
-    SYMBOL,
-    AmbiguousError,
-    Mark,
-    find_mark,
-    is_numeric,
-    number_sql,
-)
 from banksom.io.reading.table import Table
 from banksom.settings.resources import Resources
 from banksom.settings.source import FileFormat
 
 
+@dataclass(frozen=True)
+class TypedTable:
+    frame: pd.DataFrame
+    """A row for each of the file's, also for the empty ones among the data."""
+    doubts: dict[str, str]
+    """Of the columns that are mostly numbers, those that cannot be relied on, and why."""
+    not_data: int
+    """How many underlines, totals and notes were left out."""
+
+
 def read_table(
     path: Path,
-    spelling: FileFormat | None = None,
+    file_format: FileFormat | None = None,
     *,
     text: Sequence[str] = (),
-    numbers: Sequence[str] = (),
-) -> pd.DataFrame:
-    """Read a CSV, Parquet or Excel table in its row order, without title, blank rows and total.
+    dash: Dash | None = None,
+) -> TypedTable:
+    """Read a CSV, Parquet or Excel table in its row order.
 
-    A column is float64 if every cell is a number or missing, and text otherwise. Those named in
-    `text` stay text; for those in `numbers`, any other cell is an error that names its line.
+    A column is float64 if every cell is a number or missing, unless `text` names it.
     """
-    spelling = spelling or FileFormat()
-    with (
-        connect(Resources()) as db,
-        open_table(db, path, spelling, expected=[*text, *numbers]) as table,
-    ):
-        keep_rows(db, table)
-        columns = type_columns(
-            db,
-            table,
-            spelling.decimal,
-            text=[table.require(name, "") for name in text],
-            numbers=[table.require(name, "") for name in numbers],
-        )
-        selected = ", ".join(columns.values())
-        frame = db.connection.execute(f"select {selected} from kept order by position").df()
-    return frame.set_axis(list(columns), axis="columns")
+    file_format = file_format or FileFormat()
+    with connect(Resources()) as db, open_table(db, path, file_format, expected=text) as table:
+        not_data = keep_rows(db, table)
+        as_text = [table.require(name, "") for name in text]
+        columns = type_columns(db, table, file_format.decimal, as_text, dash)
+        selected = ", ".join(column.sql for column in columns.values())
+        frame = db.connection.execute(f"select position, {selected} from kept order by 1").df()
+        frame = _with_empty_rows(frame.set_index("position"), table, not_data)
+    doubts = {name: column.doubt for name, column in columns.items() if column.doubt}
+    return TypedTable(frame.set_axis(list(columns), axis="columns"), doubts, len(not_data))
 
 
-def keep_rows(db: Database, table: Table) -> None:
-    """Make the table `kept` of the data rows, each with its `position` in `cells`."""
+def _with_empty_rows(frame: pd.DataFrame, table: Table, not_data: list[int]) -> pd.DataFrame:
+    """Results are matched to rows by counting. Only Parquet means the empty rows at its end."""
+    last = table.rows if table.lines is None else max(frame.index, default=0)
+    if table.lines and not table.delimiter and last:  # `cells` lacks a sheet's empty rows
+        lines = np.array([line.number for line in table.lines()])
+        positions = np.append(0, lines - lines[0] + 1)
+        frame = frame.set_axis(positions[frame.index])
+        last, not_data = positions[last], list(positions[not_data])
+    return frame.reindex(pd.RangeIndex(1, last + 1).difference(not_data)).reset_index(drop=True)
+
+
+def keep_rows(db: Database, table: Table) -> list[int]:
+    """Make the table `kept` of the filled data rows, each with its `position` in `cells`.
+
+    Returns the positions of the other filled rows: underlines, totals and notes.
+    """
     if table.cut_off_at:
         raise BanksomError(
             f"{table.name} is cut off in line {table.cut_off_at:,}. Have it delivered again."
@@ -61,8 +73,8 @@ def keep_rows(db: Database, table: Table) -> None:
     db.connection.execute(
         "create or replace temp table kept as select row_number() over () as position, * from cells"
     )
-    footer = count_footer(table)
-    last = _one(db, "select count(*) from kept")
+    footer = _count_footer(table)
+    last = count(db)
     if table.count_malformed() or footer:
         assert table.lines
         lines = [
@@ -78,101 +90,50 @@ def keep_rows(db: Database, table: Table) -> None:
                 "delimiters."
             )
         last = len(data)
-    # A row of nothing but dashes underlines the header.
-    cells = ", ".join(map(table.text, range(len(table.header))))
-    is_blank = f"trim(concat({cells}), '-=') = ''"
-    db.connection.execute(f"delete from kept where position > {last} or {is_blank}")
+        while _is_data(db, table, last + 1):
+            last += 1
+    row = f"concat_ws(' ', {', '.join(map(table.text, range(len(table.header))))})"
+    # A dash or two in a cell can be a zero or a gap.
+    is_underline = (
+        f"trim({row}, '-= ') = '' and "
+        f"regexp_matches({row}, case when position = 1 then '--|=' else '---|=' end)"
+    )
+    deleted = db.connection.execute(
+        f"delete from kept where position > {last} or {row} = '' or {is_underline} "
+        f"returning position, {row} <> ''"
+    ).fetchall()
+    return [position for position, is_filled in deleted if is_filled]
 
 
-def count_footer(table: Table) -> int:
+def _is_data(db: Database, table: Table, position: int) -> bool:
+    """Whether a last row only starts like a total or a note, as Total Foods or Count Basie do."""
+    texts = ", ".join(map(table.text, range(len(table.header))))
+    found = db.connection.sql(f"select {texts} from kept where position = {position}").fetchall()
+    record = [cell or "" for row in found for cell in row]
+    if not layout.filled(record):
+        return False
+    cells = []
+    for column in (column for column, cell in enumerate(record) if cell):
+        view_column(db, table, column)
+        cells.append(survey(db, "footer_cell", position=position))
+    label, values = layout.filled(record)[0], pd.DataFrame(cells[1:], columns=list(cells[0]))
+    if cells[0]["is_below_numbers"] or values["adds_up"].any():
+        return False
+    is_only_the_word = layout.is_total(record, 0)
+    if is_only_the_word:
+        return all(record) and values["is_number"].any() and not values["is_outside"].any()
+    is_name = values.empty and label.istitle() and label.replace(" ", "").isalpha()
+    return is_name or values["is_number"].any() or values["recurs"].any()
+
+
+def _count_footer(table: Table) -> int:
     """The rows at the end that are totals or notes, with the blank ones among them."""
-    count = footer = 0
+    rows = footer = 0
     for record in reversed(table.tail):
         if layout.is_total(record, len(layout.filled(table.header))):
-            count = footer = count + 1
+            rows = footer = rows + 1
         elif layout.filled(record):
             break
         else:
-            count += len(record) >= len(table.header)
+            rows += len(record) >= len(table.header)
     return footer
-
-
-def type_columns(
-    db: Database,
-    table: Table,
-    decimal: Mark | None,
-    text: Sequence[int] = (),
-    numbers: Sequence[int] = (),
-) -> dict[str, str]:
-    """SQL over `kept` for each column, by a name that no other has.
-
-    `decimal` settles the columns that can be read with either mark.
-    """
-    columns: dict[str, str] = {}
-    free = [column for column in range(len(table.header)) if column not in text]
-    wanted = [column for column in free if column in numbers or _is_numbers(db, table, column)]
-    marks = _marks(db, table, wanted, decimal)
-    for column, name in enumerate(table.header):
-        sql = table.text(column)
-        is_padding = not name and not _one(db, f"select count({sql}) from kept")
-        if is_padding or name.startswith("__index_level_"):  # pandas saves its index under this
-            continue
-        if column in marks:
-            number = number_sql(table, column, marks[column], "double", SYMBOL)
-            is_bad = f"{number} is null and not is_missing({sql})"
-            first = _one(db, f"select coalesce(min(position), 0) from kept where {is_bad}")
-            if not first:
-                sql = number
-            elif column in numbers:
-                raise BanksomError(
-                    f"{table.locate(first)}, column {name!r} is not a number. Mend the cell."
-                )
-        name = name or f"column_{column + 1}"
-        while name.lower() in map(str.lower, columns):
-            name += f"_{column + 1}"
-        columns[name] = sql
-    return columns
-
-
-def _is_numbers(db: Database, table: Table, column: int) -> bool:
-    """Whether the first cells are numbers in some spelling. Codes such as 007 are not."""
-    if not table.is_text(column):
-        return is_numeric(table.types[column])
-    point, comma = (number_sql(table, column, mark, "double", SYMBOL) for mark in (".", ","))
-    present = f"(from kept where not is_missing({table.text(column)}) limit 1000)"
-    is_code = rf"regexp_full_match({table.text(column)}, '0\d+|\d+(_\d+)+')"
-    is_number = f"coalesce({point}, {comma}) is not null and not {is_code}"
-    return bool(_one(db, f"select coalesce(bool_and({is_number}), false) from {present}"))
-
-
-def _marks(
-    db: Database, table: Table, columns: list[int], decimal: Mark | None
-) -> dict[int, Mark | None]:
-    """Each column's own decimal mark, or where it has two readings, that of the others."""
-    marks: dict[int, Mark | None] = {}
-    doubts: dict[int, AmbiguousError] = {}
-    for column in columns:
-        try:
-            marks[column] = _own_mark(db, table, column)
-        except AmbiguousError as error:
-            doubts[column] = error
-    shared = {decimal} if decimal else {mark for mark in marks.values() if mark}
-    if not shared and table.delimiter == ",":
-        shared = {"."}  # where commas part the columns, measurements have decimal points
-    for column, doubt in doubts.items():
-        if len(shared) != 1:
-            raise doubt
-        (marks[column],) = shared
-    return marks
-
-
-def _own_mark(db: Database, table: Table, column: int) -> Mark | None:
-    try:
-        mark = find_mark(db, table, "sampled_cells", [column], SYMBOL)
-    except AmbiguousError:
-        mark = None
-    return mark or find_mark(db, table, "kept", [column], SYMBOL)
-
-
-def _one(db: Database, query: str) -> int:
-    return int(db.connection.execute(query).fetchall()[0][0])
