@@ -116,14 +116,14 @@ def _is_data(db: Database, table: Table, position: int) -> bool:
     for column in (column for column, cell in enumerate(record) if cell):
         view_column(db, table, column)
         cells.append(survey(db, "footer_cell", position=position))
-    label, values = layout.filled(record)[0], pd.DataFrame(cells[1:], columns=list(cells[0]))
-    if cells[0]["is_below_numbers"] or values["adds_up"].any():
+    if cells[0]["is_below_numbers"]:
         return False
-    is_only_the_word = layout.is_total(record, 0)
-    if is_only_the_word:
-        return all(record) and values["is_number"].any() and not values["is_outside"].any()
-    is_name = values.empty and label.istitle() and label.replace(" ", "").isalpha()
-    return is_name or values["is_number"].any() or values["recurs"].any()
+    some = {key: any(cell[key] for cell in cells[1:]) for key in cells[0]}
+    if layout.is_total(record, 0):  # no more than the word, so a firm only if all else is ordinary
+        return all(record) and some["is_number"] and not (some["is_outside"] or some["adds_up"])
+    label = layout.filled(record)[0]
+    is_name = len(cells) == 1 and label.istitle() and label.replace(" ", "").isalpha()
+    return is_name or ((some["is_number"] or some["recurs"]) and not some["adds_up"])
 
 
 def _count_footer(table: Table) -> int:
