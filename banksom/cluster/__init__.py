@@ -8,14 +8,14 @@ _MODULES = {
     "CLARA": "medoids",
     "DIANA": "diana",
     "FuzzyCMeans": "fuzzy",
-    "GrownMapWard": "grown_map_ward",
+    "GrownMapWard": "map_ward",
     "PAM": "medoids",
     "TwoStep": "two_step",
     "WardKMeans": "ward_kmeans",
     "GHSOM": "gsom",
     "GSOM": "gsom",
     "SOM": "som",
-    "SOMWard": "som_ward",
+    "SOMWard": "map_ward",
 }
 
 __all__ = list(_MODULES)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import _check_sample_weight
+from sklearn.utils.validation import check_array
 
 from banksom.arrays import Floats
 
@@ -22,8 +22,12 @@ def refuse_too_many(rows: int, method: str, alternative: str) -> None:
 
 
 def row_weights(sample_weight: ArrayLike | None, X: Floats) -> Floats:
-    weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-    return np.array(weights)
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(len(X), 1.0 if sample_weight is None else sample_weight)
+    weights: Floats = check_array(sample_weight, ensure_2d=False, dtype=np.float64, copy=True)
+    if weights.shape != (len(X),) or weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight needs a weight of 0 or more for each row, not all zero.")
+    return weights
 
 
 def first_distinct(X: NDArray[Any], count: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Divisive analysis (Macnaughton-Smith et al. 1964; Kaufman and Rousseeuw 1990, chapter 6)."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from banksom.cluster.merging import structure_coefficient
 from banksom.cluster.ward import cut
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DIANA(ByDistance):
     """Splits the widest cluster until every row is alone.
 
@@ -20,27 +22,17 @@ class DIANA(ByDistance):
     are the diameters of the clusters that were split.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 5,
-        *,
-        metric: str = "euclidean",
-        feature_weights: ArrayLike | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.feature_weights = feature_weights
-        self.random_state = random_state  # never used: it lets DIANA stand in for KMeans
+    random_state: int | None = None  # never used: it lets DIANA stand in for KMeans
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         data = self._validated(X)
         refuse_too_many(len(data), "DIANA", "CLARA or DIANA on a SOM's codebook")
-        self._exemplars = rows = self._embedded(data)
+        rows = self._embedded(data)
         require_distinct(rows, self.n_clusters)
         self.linkage_ = _tree(self.distance_.between(rows, rows))
         self.divisive_coefficient_ = structure_coefficient(self.linkage_)
-        self.labels_ = self._exemplar_labels = cut(self.linkage_, self.n_clusters)
+        self.labels_ = cut(self.linkage_, self.n_clusters)
+        self._set_exemplars(rows, self.labels_)
         return self
 
 

@@ -1,5 +1,6 @@
 """Fuzzy c-means (Bezdek 1981)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from banksom.cluster.checks import require_distinct, row_weights
 FUZZINESS_TO_TRY = (2.0, 1.5, 1.25, 1.1, 1.02)
 
 
+@dataclass(eq=False, repr=False)
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
     """Every row belongs to every cluster in some degree. The centres start from k-means's.
 
@@ -24,20 +26,12 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
     `objective_` and Bezdek's `partition_coefficient_`, which is 1 for a crisp partition.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 5,
-        *,
-        fuzziness: float | str = "auto",
-        max_iter: int = 300,
-        tol: float = 1e-6,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.fuzziness = fuzziness
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_clusters: int = 5
+    _: KW_ONLY
+    fuzziness: float | str = "auto"
+    max_iter: int = 300
+    tol: float = 1e-06
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         exponents = FUZZINESS_TO_TRY if self.fuzziness == "auto" else (float(self.fuzziness),)
@@ -50,7 +44,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         start = kmeans.fit(data, sample_weight=weights).cluster_centers_
         for exponent in exponents:
             self.fuzziness_ = exponent
-            self.cluster_centers_ = self._settle(data, weights, start)
+            self.cluster_centers_ = self._converge(data, weights, start)
             if (pdist(self.cluster_centers_) >= pdist(start) / 2).all():
                 break
         squared = cdist(data, self.cluster_centers_, "sqeuclidean")
@@ -72,7 +66,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[np.int32]:
         return np.asarray(self.predict_proba(X).argmax(axis=1), dtype=np.int32)
 
-    def _settle(self, data: Floats, weights: Floats, centres: Floats) -> Floats:
+    def _converge(self, data: Floats, weights: Floats, centres: Floats) -> Floats:
         still = self.tol * np.sqrt(data.var(axis=0).mean())
         for iteration in range(self.max_iter):
             self.n_iter_ = iteration + 1

@@ -70,7 +70,7 @@ class _Sheet:
         self.steps = (1, -1, self.stride, -self.stride)
         address = max_units + np.array([0, 1, self.stride, self.stride + 1])
         self.online = OnlineMap(space, rows, sample_codes(space, rows, 4, rng), address)
-        self.unit_at = {int(place): unit for unit, place in enumerate(address)}
+        self.unit_at = {int(own): unit for unit, own in enumerate(address)}
         filled = space.fill(rows.values)
         self.low, self.high = filled.min(axis=0), filled.max(axis=0)
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from banksom.arrays import Floats
@@ -17,7 +16,25 @@ from banksom.cluster.map_space import Rows
 MOST_UNITS = 10_000  # smoothing holds a few units x units matrices
 
 
-class GSOM(FlatMap):
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Growing(Map):
+    rounds: int = 10
+    max_units: int = 2000
+    random_state: Seed = 0
+    n_threads: int | None = None
+
+    def _check(self, spread_factors: Sequence[float]) -> None:
+        if not len(spread_factors):
+            raise ValueError("Give a spread factor for at least one level.")
+        for factor in spread_factors:
+            if not (isinstance(factor, Real) and 0 < factor < 1):
+                raise ValueError(f"A spread factor must lie between 0 and 1, not {factor!r}.")
+        check_scalar(self.rounds, "rounds", Integral, min_val=1)
+        check_scalar(self.max_units, "max_units", Integral, min_val=4, max_val=MOST_UNITS)
+
+
+@dataclass(eq=False, repr=False)
+class GSOM(_Growing, FlatMap):
     """A map that grows where its error is high (Alahakoon, Halgamuge and Srinivasan, 2000).
 
     Parameters
@@ -33,27 +50,10 @@ class GSOM(FlatMap):
     positions_ : each unit's (x, y) on a square lattice, in whole numbers from 1.
     """
 
-    def __init__(
-        self,
-        spread_factor: float = 0.5,
-        *,
-        rounds: int = 10,
-        max_units: int = 2000,
-        metric: str = "euclidean",
-        feature_weights: ArrayLike | None = None,
-        random_state: Seed = 0,
-        n_threads: int | None = None,
-    ) -> None:
-        self.spread_factor = spread_factor
-        self.rounds = rounds
-        self.max_units = max_units
-        self.metric = metric
-        self.feature_weights = feature_weights
-        self.random_state = random_state
-        self.n_threads = n_threads
+    spread_factor: float = 0.5
 
     def _train(self, rows: Rows, rng: np.random.Generator, pool: Executor) -> Floats:
-        _check([self.spread_factor], self.rounds, self.max_units)
+        self._check([self.spread_factor])
         threshold = growth_threshold(self.space_, rows, self.spread_factor)
         growth = Growth(threshold, self.rounds, self.max_units)
         codes, self.positions_ = growth.grow(self.space_, rows, rng, pool)
@@ -68,7 +68,8 @@ class Layer:
     positions: Floats
 
 
-class GHSOM(Map):
+@dataclass(eq=False, repr=False)
+class GHSOM(_Growing):
     """A growing map whose coarsest units each get a finer growing map of their own rows.
 
     Parameters
@@ -86,29 +87,12 @@ class GHSOM(Map):
     maps_ : each map under the path of the unit that it refines; the top one under `()`.
     """
 
-    def __init__(
-        self,
-        spread_factors: Sequence[float] = (0.1, 0.7),
-        *,
-        min_rows: int = 20,
-        rounds: int = 10,
-        max_units: int = 2000,
-        metric: str = "euclidean",
-        feature_weights: ArrayLike | None = None,
-        random_state: Seed = 0,
-        n_threads: int | None = None,
-    ) -> None:
-        self.spread_factors = spread_factors
-        self.min_rows = min_rows
-        self.rounds = rounds
-        self.max_units = max_units
-        self.metric = metric
-        self.feature_weights = feature_weights
-        self.random_state = random_state
-        self.n_threads = n_threads
+    spread_factors: Sequence[float] = (0.1, 0.7)
+    _: KW_ONLY
+    min_rows: int = 20
 
     def _train(self, rows: Rows, rng: np.random.Generator, pool: Executor) -> Floats:
-        _check(self.spread_factors, self.rounds, self.max_units)
+        self._check(self.spread_factors)
         check_scalar(self.min_rows, "min_rows", Integral, min_val=1)
         space = self.space_
         self.maps_: dict[tuple[int, ...], Layer] = {}
@@ -137,13 +121,3 @@ class GHSOM(Map):
                         )
         self.paths_ = sorted(leaves)
         return np.array([leaves[path] for path in self.paths_])
-
-
-def _check(spread_factors: Sequence[float], rounds: int, max_units: int) -> None:
-    if not len(spread_factors):
-        raise ValueError("Give a spread factor for at least one level.")
-    for factor in spread_factors:
-        if not (isinstance(factor, Real) and 0 < factor < 1):
-            raise ValueError(f"A spread factor must lie between 0 and 1, not {factor!r}.")
-    check_scalar(rounds, "rounds", Integral, min_val=1)
-    check_scalar(max_units, "max_units", Integral, min_val=4, max_val=MOST_UNITS)

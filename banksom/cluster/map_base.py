@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from banksom.arrays import Floats
+from banksom.cluster.estimator import TakesGaps
 from banksom.cluster.grid import ADJACENT
 from banksom.cluster.map_space import Rows, Space, Units
 from banksom.cluster.nearest import chunks
@@ -20,11 +21,12 @@ from banksom.cluster.threads import workers
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 
-class Map(BaseEstimator):
-    metric: str
-    feature_weights: ArrayLike | None
-    random_state: Seed
-    n_threads: int | None
+@dataclass(eq=False, repr=False, kw_only=True)
+class Map(TakesGaps):
+    """Each kind of map adds `random_state` and `n_threads`."""
+
+    metric: str = "euclidean"
+    feature_weights: ArrayLike | None = None
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Train the map. The result depends on neither the order of the rows nor the threads."""
@@ -73,11 +75,6 @@ class Map(BaseEstimator):
             units = self.space_.units(self.codebook_)
             parts = pool.map(lambda at: work(units, self.space_.rows(data[at])), chunks(len(data)))
             return np.concatenate(list(parts))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 class FlatMap(Map):

@@ -1,5 +1,6 @@
 """Partitioning around medoids (Kaufman and Rousseeuw 1990, chapters 2 and 3)."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -23,10 +24,10 @@ class _Medoids(ByDistance):
         self.cluster_centers_ = data[self.medoid_indices_]
         self.labels_ = order.argsort()[labels].astype(np.int32)
         self.inertia_ = float((weights * distances).sum())
-        self._exemplars = rows[self.medoid_indices_]
-        self._exemplar_labels = np.arange(len(medoids))
+        self._set_exemplars(rows[self.medoid_indices_], np.arange(len(medoids)))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PAM(_Medoids):
     """The rows that lie nearest to all others: BUILD picks them greedily, SWAP improves them.
 
@@ -35,20 +36,8 @@ class PAM(_Medoids):
     `labels_` and `inertia_`, the summed distance to the medoids.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 5,
-        *,
-        metric: str = "euclidean",
-        feature_weights: ArrayLike | None = None,
-        max_iter: int = 1000,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.feature_weights = feature_weights
-        self.max_iter = max_iter
-        self.random_state = random_state  # never used: it lets PAM stand in for KMeans
+    max_iter: int = 1000
+    random_state: int | None = None  # never used: it lets PAM stand in for KMeans
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         data = self._validated(X)
@@ -63,6 +52,7 @@ class PAM(_Medoids):
         return self
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CLARA(_Medoids):
     """PAM on several samples, each holding the best medoids so far, judged on all rows.
 
@@ -70,22 +60,9 @@ class CLARA(_Medoids):
     fewer small clusters. The fitted attributes are PAM's, and index the whole table.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 5,
-        *,
-        metric: str = "euclidean",
-        feature_weights: ArrayLike | None = None,
-        n_draws: int = 5,
-        sample_size: int | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.metric = metric
-        self.feature_weights = feature_weights
-        self.n_draws = n_draws
-        self.sample_size = sample_size
-        self.random_state = random_state
+    n_draws: int = 5
+    sample_size: int | None = None
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         data = self._validated(X)
@@ -110,12 +87,12 @@ class CLARA(_Medoids):
 def _build(distances: Floats, weights: Floats, k: int) -> Indices:
     medoids = np.empty(k, np.intp)
     near = np.full(len(distances), np.inf)
-    for place in range(k):
+    for slot in range(k):
         costs = _costs_with(distances, weights, near)
-        costs[medoids[:place]] = np.inf
+        costs[medoids[:slot]] = np.inf
         # Of equals R takes the last here, and the first in SWAP.
-        medoids[place] = np.flatnonzero(costs <= costs.min() * (1 + ROUNDING))[-1]
-        near = np.minimum(near, distances[medoids[place]])
+        medoids[slot] = np.flatnonzero(costs <= costs.min() * (1 + ROUNDING))[-1]
+        near = np.minimum(near, distances[medoids[slot]])
     return medoids
 
 
@@ -130,8 +107,8 @@ def _swap(distances: Floats, weights: Floats, medoids: Indices, limit: int) -> i
         costs[medoids] = np.inf
         if not costs.min() < (weights * near).sum() * (1 - ROUNDING):
             return passes + 1
-        row, place = np.argwhere(costs <= costs.min() * (1 + ROUNDING))[0]
-        medoids[place] = row
+        row, slot = np.argwhere(costs <= costs.min() * (1 + ROUNDING))[0]
+        medoids[slot] = row
     return limit
 
 
@@ -160,6 +137,6 @@ def _costs_of_swaps(
             if_removed = min(distances[row, other], second[other])
             shared += weights[other] * if_kept
             costs[row, owner[other]] += weights[other] * (if_removed - if_kept)
-        for place in range(k):
-            costs[row, place] += shared
+        for slot in range(k):
+            costs[row, slot] += shared
     return costs

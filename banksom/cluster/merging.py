@@ -6,6 +6,9 @@ import numpy as np
 
 from banksom.arrays import Floats
 
+GEOMETRIC = ("centroid", "median", "ward")
+"""The linkages that work on squared distances."""
+
 
 def merge_all(distances: Floats, join: Callable[[int, int], Floats]) -> Floats:
     """A SciPy linkage matrix. `distances` is square, and is overwritten.
@@ -32,6 +35,35 @@ def merge_all(distances: Floats, join: Callable[[int, int], Floats]) -> Floats:
         partner[stale] = distances[stale].argmin(axis=1)
         least[stale] = distances[stale, partner[stale]]
     return linkage
+
+
+def weighted_linkage(cost: Floats, mass: Floats, linkage: str) -> Floats:
+    """Average, centroid or Ward linkage by Lance and Williams's updates, as SciPy takes no weights.
+
+    `cost` starts as the square matrix of distances. It and `mass` are overwritten.
+    """
+    if linkage in GEOMETRIC:
+        cost **= 2
+    if linkage == "ward":
+        for row, own in zip(cost, mass, strict=True):
+            row *= 2 * own * mass / (own + mass)
+
+    def join(a: int, b: int) -> Floats:
+        both = mass[a] + mass[b]
+        if linkage == "ward":
+            merged = (mass[a] + mass) * cost[a] + (mass[b] + mass) * cost[b] - mass * cost[a, b]
+            merged /= both + mass
+        else:
+            merged = (mass[a] * cost[a] + mass[b] * cost[b]) / both
+        if linkage == "centroid":
+            merged -= mass[a] * mass[b] * cost[a, b] / both**2
+        mass[a] = both
+        return np.asarray(merged.clip(0))
+
+    tree = merge_all(cost, join)
+    if linkage in GEOMETRIC:
+        tree[:, 2] **= 0.5
+    return tree
 
 
 def structure_coefficient(linkage: Floats) -> float:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array
 
 from banksom.arrays import Floats
+from banksom.cluster.scaling import fit_scaling
 
 MAX_CATEGORIES = 1_000
 BLOCK_CELLS = 1_000_000
@@ -44,8 +45,8 @@ def as_categories(column: "pd.Series[Any]") -> pd.Categorical:
     """As text, so that 1 and 1.0 are one category. Missing values are a category too."""
     codes, values = pd.factorize(column)
     names = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
-    distinct, places = np.unique(np.array([*map(str, names), MISSING], object), return_inverse=True)
-    return pd.Categorical.from_codes(places[codes], pd.Index(distinct)).remove_unused_categories()
+    distinct, merged = np.unique(np.array([*map(str, names), MISSING], object), return_inverse=True)
+    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct)).remove_unused_categories()
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,9 @@ class Coding:
         means, scales = [], []
         for column in rows.numbers.T:
             values = np.sort(column[~np.isnan(column)])  # sorted: a sum depends on its order
-            varies = len(values) > 0 and values[0] < values[-1]
-            means.append(float(values.mean()) if len(values) else 0.0)
-            scales.append(float(values.std(ddof=1)) if varies and standardize else 1.0)
+            mean, sd = fit_scaling(values, "z", ddof=1) if len(values) else (0.0, 1.0)
+            means.append(float(mean))
+            scales.append(float(sd) if standardize else 1.0)
         return cls(categorical, [[] for _ in categorical], means, scales, means, means)
 
     def including(self, rows: Rows) -> Self:
@@ -92,7 +93,7 @@ class Coding:
     def features(self, rows: Rows, order: NDArray[np.intp]) -> Iterator[Floats]:
         """Each row's CF, in blocks. A missing number counts as its column's mean."""
         p, starts = len(self.means), self.starts
-        places = [
+        lookups = [
             pd.Index(levels).get_indexer(column.categories)
             for levels, column in zip(self.levels, rows.categories, strict=True)
         ]
@@ -102,8 +103,8 @@ class Coding:
             z = np.nan_to_num((rows.numbers[part] - self.means) / self.scales)
             block = np.zeros((len(part), starts[-1]))
             block[:, 0], block[:, 1 : 1 + p], block[:, 1 + p : 1 + 2 * p] = 1, z, z**2
-            for start, place, column in zip(starts[:-1], places, rows.categories, strict=True):
-                level = place[column.codes[part]]
+            for start, lookup, column in zip(starts[:-1], lookups, rows.categories, strict=True):
+                level = lookup[column.codes[part]]
                 block[level >= 0, start + level[level >= 0]] = 1
             yield block
 

@@ -75,7 +75,7 @@ def search(rows: Floats, codes: Floats, tiles: Tiles) -> Indices:
     doubtful = everyone[second <= ceiling]
     for start in range(0, len(doubtful), 4 * BLOCK):
         some = doubtful[start : start + 4 * BLOCK]
-        _settle(rows, codes, points, tiles, some, floors, ceiling, best)
+        _decide_exactly(rows, codes, points, tiles, some, floors, ceiling, best)
     return best
 
 
@@ -166,7 +166,7 @@ def _rank(
 
 
 @kernel
-def _settle(
+def _decide_exactly(
     data: Floats,
     codes: Floats,
     points: Singles,

@@ -1,6 +1,7 @@
 """Kohonen's self-organising map."""
 
 from concurrent.futures import Executor
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from numbers import Integral
 
@@ -13,6 +14,7 @@ from banksom.cluster.grid import NEIGHBOURHOODS, Grid, pull
 from banksom.cluster.map_base import FlatMap, Seed, sample_codes
 from banksom.cluster.map_space import Rows
 from banksom.cluster.map_training import OnlineMap, train_batch
+from banksom.cluster.pca import pca
 
 CHOICES = {
     "mode": ("batch", "online"),
@@ -23,6 +25,7 @@ SMALLEST_RADIUS = 1e-8
 ONLINE_STAGES = 200  # online training lowers its radius and rate at least this often
 
 
+@dataclass(eq=False, repr=False)
 class SOM(FlatMap):
     """A `rows` x `cols` grid of units that spreads over the data (Kohonen, 2001).
 
@@ -52,40 +55,20 @@ class SOM(FlatMap):
     grid_, positions_ : the lattice, and each unit's (x, y) on it.
     """
 
-    def __init__(
-        self,
-        rows: int = 159,
-        cols: int = 9,
-        epochs: int = 50,
-        random_state: Seed = 0,
-        n_threads: int | None = None,
-        *,
-        mode: str = "batch",
-        init: str | ArrayLike = "random",
-        radius: tuple[float, float] | None = None,
-        decay: str = "linear",
-        neighbourhood: str = "gaussian",
-        topology: str = "hexagonal",
-        toroidal: bool = False,
-        learning_rate: tuple[float, float] = (0.05, 0.01),
-        metric: str = "euclidean",
-        feature_weights: ArrayLike | None = None,
-    ) -> None:
-        self.rows = rows
-        self.cols = cols
-        self.epochs = epochs
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.mode = mode
-        self.init = init
-        self.radius = radius
-        self.decay = decay
-        self.neighbourhood = neighbourhood
-        self.topology = topology
-        self.toroidal = toroidal
-        self.learning_rate = learning_rate
-        self.metric = metric
-        self.feature_weights = feature_weights
+    rows: int = 159
+    cols: int = 9
+    epochs: int = 50
+    random_state: Seed = 0
+    n_threads: int | None = None
+    _: KW_ONLY
+    mode: str = "batch"
+    init: str | ArrayLike = "random"
+    radius: tuple[float, float] | None = None
+    decay: str = "linear"
+    neighbourhood: str = "gaussian"
+    topology: str = "hexagonal"
+    toroidal: bool = False
+    learning_rate: tuple[float, float] = (0.05, 0.01)
 
     def _train(self, rows: Rows, rng: np.random.Generator, pool: Executor) -> Floats:
         self._check()
@@ -159,10 +142,8 @@ def _is_pair(value: ArrayLike, most: float) -> bool:
 
 def _principal_plane(values: Floats, positions: Floats) -> Floats:
     """The grid, one standard deviation to each side, with its longer side on the first axis."""
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(values, rowvar=False, bias=True)))
-    axes = (axes * np.sqrt(variances.clip(0))).T[::-1][:2]
-    # LAPACK builds differ in the signs that they give.
-    axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
+    variances, axes = pca(np.cov(values, rowvar=False, bias=True))
+    axes = (axes * np.sqrt(variances)).T[:2]
     sides = positions - positions.mean(axis=0)
     reach = np.abs(sides).max(axis=0)
     sides = (sides / reach.clip(0.25))[:, np.argsort(-reach, kind="stable")]

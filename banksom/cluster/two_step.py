@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import KW_ONLY, asdict, dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from banksom.arrays import Floats
 from banksom.cluster import two_step_statistics as statistics
 from banksom.cluster.cf_tree import CFTree, Layout, distances
+from banksom.cluster.estimator import TakesGaps
 from banksom.cluster.merging import merge_all
 from banksom.cluster.mixed import Coding, Rows
 from banksom.cluster.ward import cut
@@ -29,7 +30,8 @@ ROWS_A_SUBCLUSTER = 10
 """With noise handling, subclusters must be large enough for a stray one to look small."""
 
 
-class TwoStep(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class TwoStep(ClusterMixin, TakesGaps):
     """A CF tree sums the rows up in subclusters, which are then merged bottom-up.
 
     `categorical` lists columns by name or position; a data frame's text columns always are.
@@ -43,30 +45,16 @@ class TwoStep(ClusterMixin, BaseEstimator):
     `importance_` and the subclusters' `linkage_`. The order of the rows does not matter.
     """
 
-    n_clusters_: int
-
-    def __init__(
-        self,
-        n_clusters: int | str | None = "auto",
-        *,
-        categorical: Sequence[str | int] | None = None,
-        distance: str = "log-likelihood",
-        criterion: str = "bic",
-        max_clusters: int = 15,
-        max_subclusters: int = 1024,
-        noise: float = 0.0,
-        standardize: bool = True,
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.categorical = categorical
-        self.distance = distance
-        self.criterion = criterion
-        self.max_clusters = max_clusters
-        self.max_subclusters = max_subclusters
-        self.noise = noise
-        self.standardize = standardize
-        self.random_state = random_state
+    n_clusters: int | str | None = "auto"
+    _: KW_ONLY
+    categorical: Sequence[str | int] | None = None
+    distance: str = "log-likelihood"
+    criterion: str = "bic"
+    max_clusters: int = 15
+    max_subclusters: int = 1024
+    noise: float = 0.0
+    standardize: bool = True
+    random_state: int | None = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         frame = self._frame(X, reset=True)
@@ -152,7 +140,7 @@ class TwoStep(ClusterMixin, BaseEstimator):
         self.bic_, self.aic_ = statistics.criteria(solutions, self._layout)
         self.distance_ratios_ = statistics.distance_ratios(self.linkage_, len(solutions))
         if isinstance(self.n_clusters, Integral):
-            self.n_clusters_ = int(self.n_clusters)
+            self.n_clusters_: int = int(self.n_clusters)
         else:
             criterion = self.bic_ if self.criterion == "bic" else self.aic_
             self.n_clusters_ = statistics.choose_count(criterion, self.distance_ratios_)
@@ -200,9 +188,9 @@ class TwoStep(ClusterMixin, BaseEstimator):
             if column not in (names if isinstance(column, str) else range(len(names))):
                 raise ValueError(f"There is no column {column!r} to take as categorical.")
             found.add(names.index(column) if isinstance(column, str) else int(column))
-        for place, dtype in enumerate(frame.infer_objects().dtypes):
+        for position, dtype in enumerate(frame.infer_objects().dtypes):
             if is_bool_dtype(dtype) or not is_numeric_dtype(dtype):
-                found.add(place)
+                found.add(position)
         return sorted(found)
 
     def _check_parameters(self, has_categories: bool) -> None:
@@ -220,11 +208,6 @@ class TwoStep(ClusterMixin, BaseEstimator):
         }
         if unmet := [demand for demand, is_met in demands.items() if not is_met]:
             raise ValueError(f"In TwoStep, {'; '.join(unmet)}.")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def _merge(features: Floats, layout: Layout) -> Floats:

@@ -1,15 +1,16 @@
 """What TwoStep reads off its cluster features: how many clusters, and what sets each apart."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, stdtr
 
 from banksom.arrays import Floats
 from banksom.cluster.cf_tree import Layout, log_likelihood
 from banksom.cluster.mixed import Coding
+from banksom.cluster.profiling import chi_square, t_test
 
 # SPSS's two constants.
 SMALL_GAIN = 0.04
@@ -55,20 +56,14 @@ def importance(clusters: Floats, coding: Coding, names: Sequence[Any]) -> pd.Dat
     sizes, whole = clusters[:, 0], clusters.sum(axis=0, keepdims=True)
     means, variances = moments(clusters, len(coding.means))
     shifts = means - moments(whole, len(coding.means))[0]
-    freedom = np.maximum(sizes - 1, 1)
     tests = []
-    continuous = [name for place, name in enumerate(names) if place not in coding.categorical]
+    continuous = [name for column, name in enumerate(names) if column not in coding.categorical]
     for name, shift, variance in zip(continuous, shifts.T, variances.T, strict=True):
         # The floor keeps t finite where a cluster's rows all have the same value.
-        t = shift / np.sqrt(np.maximum(variance, 1e-12) / freedom)
-        tests.append((name, "t", t, 2 * stdtr(freedom, -abs(t))))
-    for place, start, end in zip(
-        coding.categorical, coding.starts, coding.starts[1:], strict=False
-    ):
-        seen = start + np.flatnonzero(whole[0, start:end])
-        expected = sizes[:, None] * whole[:, seen] / sizes.sum()
-        chi = ((clusters[:, seen] - expected) ** 2 / expected).sum(axis=1)
-        tests.append((names[place], "chi-square", chi, chdtrc(max(len(seen) - 1, 1), chi)))
+        tests.append((name, "t", *t_test(sizes, shift, variance.clip(1e-12))))
+    for column, (start, end) in zip(coding.categorical, pairwise(coding.starts), strict=True):
+        shares = whole[0, start:end] / sizes.sum()
+        tests.append((names[column], "chi-square", *chi_square(clusters[:, start:end], shares)))
     return pd.DataFrame(
         [
             (cluster, name, test, values[cluster], p_values[cluster])

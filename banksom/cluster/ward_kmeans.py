@@ -1,5 +1,6 @@
 """k-means started from Ward's clusters."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,18 +13,17 @@ from banksom.cluster.agglomerative import Agglomerative
 from banksom.cluster.checks import require_distinct, row_weights
 
 
+@dataclass(eq=False, repr=False)
 class WardKMeans(ClusterMixin, BaseEstimator):
     """Ward's method on at most `sample_size` rows gives the centres that k-means refines on all.
 
     A fit has `labels_`, `cluster_centers_`, `inertia_` and the sample's `linkage_`.
     """
 
-    def __init__(
-        self, n_clusters: int = 5, *, sample_size: int = 5_000, random_state: int | None = 0
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.sample_size = sample_size
-        self.random_state = random_state
+    n_clusters: int = 5
+    _: KW_ONLY
+    sample_size: int = 5000
+    random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         data = validate_data(self, X, dtype=np.float64)

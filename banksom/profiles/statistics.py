@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, stdtr
 
 from banksom.arrays import Floats
+from banksom.cluster.profiling import chi_square, t_test
 from banksom.profiles.groups import effect_sizes
 
 Row = dict[str, Any]
@@ -65,9 +65,8 @@ def _quantile(rising: Floats, share: float) -> float:
 def _t_test(part: Floats, bank_mean: float, is_coarse: bool) -> Row:
     if part[0] == part[-1]:
         return {}
-    t = float((part.mean() - bank_mean) / (part.std(ddof=1) / np.sqrt(len(part))))
-    t = round(t, 1) if is_coarse else t
-    return {"test": "t", "statistic": t, "p_value": 2 * float(stdtr(len(part) - 1, -abs(t)))}
+    t, p_value = t_test(len(part), part.mean() - bank_mean, part.var(), 1 if is_coarse else None)
+    return {"test": "t", "statistic": float(t), "p_value": float(p_value)}
 
 
 def _flag_test(part: Floats, bank_share: float) -> Row:
@@ -77,12 +76,10 @@ def _flag_test(part: Floats, bank_share: float) -> Row:
 
 
 def _chi_square(counts: NDArray[np.int64], bank_shares: Floats) -> Row:
-    expected, observed = counts.sum() * bank_shares[bank_shares > 0], counts[bank_shares > 0]
-    if len(expected) < 2:
+    if np.count_nonzero(bank_shares > 0) < 2:
         return {}
-    statistic = float(((observed - expected) ** 2 / expected).sum())
-    p_value = float(chdtrc(len(expected) - 1, statistic))
-    return {"test": "chi-square", "statistic": statistic, "p_value": p_value}
+    statistic, p_value = chi_square(counts, bank_shares)
+    return {"test": "chi-square", "statistic": float(statistic), "p_value": float(p_value)}
 
 
 def describe_categories(

@@ -1,6 +1,5 @@
 """What a run may use of the machine. None of it changes a result."""
 
-import os
 from typing import Self
 
 from pydantic import Field
@@ -11,7 +10,10 @@ MEMORY_GB_A_WORKER = 1.5
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within a container's quota. joblib loads NumPy, which `--help` can do without."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 class Resources(Section):

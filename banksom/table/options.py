@@ -6,6 +6,7 @@ from typing import Literal
 
 from banksom.cluster.checks import MAX_PAIRED_ROWS
 from banksom.cluster.methods import METHODS
+from banksom.cluster.scaling import Scaling
 from banksom.errors import BanksomError
 
 MAX_K = 100
@@ -19,7 +20,7 @@ class Options:
     k: int | None = None
     """None chooses it."""
     max_k: int | None = None
-    scale: str = "z"
+    scale: Scaling = "z"
     columns: Sequence[str] = ()
     categorical: Sequence[str] = ()
     distance: str | None = None

@@ -98,34 +98,34 @@ def _method_figures(result: Result, colours: Colours) -> Iterator[Figure]:
             yield "Rows on the map", "A unit fills up with its rows.", drawn.hits(som.hits_)
         else:
             title = "The grown map" if hasattr(som, "positions_") else "The grown maps"
-            yield title, "A square for each unit.", _grown_map(_places(som), units, colours)
+            yield title, "A square for each unit.", _grown_map(_squares(som), units, colours)
     if clustering.memberships is not None:
         caption = "How firmly the rows belong to their segments."
         yield "Memberships", caption, _memberships(result, colours)
 
 
-def _places(som: Any) -> Any:
+def _squares(som: Any) -> Any:
     """Each unit's centre and side. A hierarchy's finer maps lie inside the units they refine."""
     if hasattr(som, "positions_"):
         return np.column_stack([som.positions_, np.ones(len(som.positions_))])
-    places = []
+    squares = []
     for path in som.paths_:
         centre, side = np.zeros(2), 1.0
         for level, unit in enumerate(path):
             positions = som.maps_[path[:level]].positions
             side *= 0.9 / (np.ptp(positions, axis=0).max() + 1)
             centre += side * (positions[unit] - (positions.min(axis=0) + positions.max(axis=0)) / 2)
-        places.append([*centre, side])
-    return np.array(places)
+        squares.append([*centre, side])
+    return np.array(squares)
 
 
-def _grown_map(places: Any, segments: Any, colours: Colours) -> bytes:
-    x, y, side = places.T
+def _grown_map(squares: Any, segments: Any, colours: Colours) -> bytes:
+    x, y, side = squares.T
     with canvas(2.9, WIDE, BARE) as axes:
         shades = [colours[number] for number in segments]
         axes.bar(x, 0.9 * side, 0.9 * side, y - 0.45 * side, color=shades)
         for number in np.unique(segments):
-            own = places[segments == number, :2]
+            own = squares[segments == number, :2]
             middle = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
             badge(axes, middle[0], middle[1], int(number), colours[number])
         axes.set_aspect("equal", "datalim")

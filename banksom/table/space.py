@@ -11,6 +11,7 @@ from sklearn.impute import KNNImputer
 from banksom.arrays import Floats, Indices
 from banksom.cluster.distances import Distance
 from banksom.cluster.mixed import Rows
+from banksom.cluster.scaling import fit_scaling
 from banksom.table.columns import Columns
 from banksom.table.extremes import extreme_rows
 from banksom.table.options import Options
@@ -23,7 +24,7 @@ ORDINARY, EXTREME, INCOMPLETE = "segmented", "outlier", "incomplete"
 class Space:
     """Rows are shuffled by their content, so the first few are a sample whatever the file's order.
 
-    `order` is each row's place in the file. Only the `ordinary` rows shape the space and the
+    `order` is each row's position in the file. Only the `ordinary` rows shape the space and the
     clusters; the others are pulled in to their range, and labelled like any new row.
     """
 
@@ -38,20 +39,14 @@ class Space:
         self.ordinary = np.flatnonzero(self.status == ORDINARY)
 
         own = numbers[self.ordinary]
-        low, high = np.nanmin(own, axis=0), np.nanmax(own, axis=0)
-        mean, sd = np.nanmean(own, axis=0), np.nanstd(own, axis=0, ddof=min(1, len(own) - 1))
-        sd = np.where((high > low) & (sd > 0), sd, 1)
-        self.numbers = numbers.clip(low, high)
-        self._fill_gaps(mean, sd)
-        self._origin, self._unit = {
-            "z": (mean, sd),
-            "minmax": (low, np.where(high > low, high - low, 1)),
-            "none": (0 * mean, 1 + 0 * sd),
-        }[options.scale]
+        self.numbers = numbers.clip(np.nanmin(own, axis=0), np.nanmax(own, axis=0))
+        self._fill_gaps(*fit_scaling(own, "z", ddof=1))
+        self._origin, self._unit = fit_scaling(own, options.scale, ddof=1)
 
         widths = [1] * numbers.shape[1] + [len(c.categories) for c in categories]
         ends = np.cumsum(widths)
-        self.indicators = [slice(e - w, e) for w, e in zip(widths, ends, strict=True)][len(mean) :]
+        spans = [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]
+        self.indicators = spans[numbers.shape[1] :]
         weights = [columns.weights.get(name, 1) for name in [*columns.numbers, *columns.categories]]
         self._width = int(ends[-1])
         self.distance = Distance.fit(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from banksom import __version__
 from banksom.arrays import Indices
+from banksom.cluster.profiling import effect_sizes
 from banksom.table.clustering import NOISE, Clustering
 from banksom.table.columns import Columns
 from banksom.table.options import Options
@@ -74,18 +75,21 @@ def profiles_table(result: Result) -> pd.DataFrame:
     space = result.space
     rows = space.ordinary[result.clustering.segments[space.ordinary] != NOISE]
     segments = pd.Index(result.clustering.segments[rows], name="segment")
-    parts: list[pd.DataFrame] = []
-    for name, column in result.columns.numbers.iloc[space.order[rows]].items():
-        own = column.groupby(segments).agg(["mean", "median"])
-        shift = (own["mean"] - column.mean()) / (column.std() or 1)
-        parts.append(own.assign(column=name, category="", overall=column.mean(), shift=shift))
-    for name, column in result.columns.categories.iloc[space.order[rows]].items():
-        for category in column.cat.categories:
-            has = column == category
-            own = has.groupby(segments).agg(["mean"])
-            shift = (own["mean"] - has.mean()) / (has.std() or 1)
-            label = category or "(missing)"
-            parts.append(own.assign(column=name, category=label, overall=has.mean(), shift=shift))
+
+    def profile(values: "pd.Series[Any]", **about: Any) -> pd.DataFrame:
+        grouped = values.astype(float).groupby(segments)
+        moments = (grouped.count(), grouped.mean(), grouped.var(ddof=0))
+        sizes, means, variances = (moment.fillna(0).to_numpy() for moment in moments)
+        shifts = np.where(sizes, effect_sizes(sizes, means, variances, ddof=1), np.nan)
+        return grouped.agg(["mean", "median"]).assign(overall=values.mean(), shift=shifts, **about)
+
+    numbers = result.columns.numbers.iloc[space.order[rows]]
+    parts = [profile(values, column=name, category="") for name, values in numbers.items()]
+    parts += [
+        profile(values == category, column=name, category=category or "(missing)", median=np.nan)
+        for name, values in result.columns.categories.iloc[space.order[rows]].items()
+        for category in values.cat.categories
+    ]
     order = ["segment", "column", "category", "mean", "median", "overall", "shift"]
     return pd.concat(parts).reset_index().reindex(columns=order)
 

@@ -72,14 +72,14 @@ def indices(
     stops: dict[str, int] = {}
     with np.errstate(all="ignore"):
         pairs = Pairs(rows[paired], weights[paired])
-        for place, k in enumerate(candidates):
+        for position, k in enumerate(candidates):
             found = _from_scatter(parts, k, candidates[-1]) | pairs.indices(parts[k].labels[paired])
             for name, (value, stop) in _split_tests(parts[k], parts.get(k + 1)).items():
                 found[name] = value
                 if stop:
                     stops.setdefault(name, k)
             for name, value in found.items():
-                values[name][place] = value
+                values[name][position] = value
         return {
             name: Index(
                 values[name],

@@ -43,5 +43,5 @@ def test_too_few_distinct_rows_are_reported():
 
 
 def test_a_map_too_large_for_ward_is_refused_before_training():
-    with pytest.raises(ValueError, match="at most 12,000 units"):
+    with pytest.raises(ValueError, match="at most 15,000 units"):
         SOMWard(rows=500, cols=500).fit(np.zeros((20_000, 1)))

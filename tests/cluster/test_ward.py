@@ -47,5 +47,5 @@ def test_bad_weights_are_refused(weights):
 
 
 def test_too_many_points_are_refused_with_the_size_and_the_alternative():
-    with pytest.raises(ValueError, match=r"200,000 points needs 320.0 GB.*SOMWard"):
+    with pytest.raises(ValueError, match=r"200,000 rows needs 320.0 GB.*SOMWard"):
         ward_linkage(np.zeros((200_000, 1)))

@@ -3,6 +3,7 @@ import pytest
 from banksom.errors import BanksomError
 from banksom.months import Month
 from banksom.settings import load_settings
+from banksom.settings.resources import Resources
 
 
 @pytest.fixture
@@ -47,3 +48,8 @@ def test_a_window_crosses_the_year():
     assert Month.parse("2024-02").days == 29
     with pytest.raises(BanksomError, match="YYYY-MM"):
         Month.parse("2024-13")
+
+
+def test_the_default_threads_keep_to_a_quota(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib treats it as it does a cgroup's
+    assert Resources().threads == 1
