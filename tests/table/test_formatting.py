@@ -58,6 +58,11 @@ def test_a_doubtful_column_is_refused_only_if_it_is_used(tmp_path, cells, messag
     assert list(numbers(tmp_path, cells, columns=["n"])) == ["n"]
 
 
+def test_money_with_three_digits_after_a_point_needs_the_decimal_mark(tmp_path):
+    with pytest.raises(BanksomError, match="--decimal"):
+        numbers(tmp_path, ["€1.234", "€12", "€5.678"])
+
+
 @pytest.mark.parametrize(("dash", "expected"), [("zero", 0), ("missing", np.nan)])
 def test_the_user_can_say_what_a_dash_is(tmp_path, dash, expected):
     found = numbers(tmp_path, ["34", "-", "51"], dash=dash)["x"]
@@ -65,9 +70,11 @@ def test_the_user_can_say_what_a_dash_is(tmp_path, dash, expected):
 
 
 def test_a_row_of_accounting_dashes_is_a_row_of_zeros(tmp_path):
-    (tmp_path / "t.csv").write_text("a,b\n - , - \n 5 , 6 \n 1 , 2 \n---,---\nTotal,8\n")
+    (tmp_path / "t.csv").write_text(
+        "a,b\n - , - \n 5 , 6 \n 1 , 2 \n---,---\nTotal,8\nEnd of report\n"
+    )
     table = read_table(tmp_path / "t.csv")
-    assert (table.frame.to_numpy().tolist(), table.not_data) == ([[0, 0], [5, 6], [1, 2]], 2)
+    assert (table.frame.to_numpy().tolist(), table.not_data) == ([[0, 0], [5, 6], [1, 2]], 3)
 
 
 @pytest.mark.parametrize(

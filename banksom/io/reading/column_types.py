@@ -151,7 +151,9 @@ def _marks(
     if not shared and table.delimiter == ",":
         shared = {"."}  # where commas part the columns, measurements have decimal points
     for column, doubt in doubts.items():
-        if len(shared) != 1:
+        # Money rarely has three decimals, so €1.234 takes no point from its neighbours.
+        is_money = count(db, rf"regexp_matches(c{column}, '\p{{Sc}}') and contains(c{column}, '.')")
+        if len(shared) != 1 or (is_money and shared == {"."} and not decimal):
             raise doubt
         (marks[column],) = shared
     return marks

@@ -46,8 +46,11 @@ def read_table(
         selected = ", ".join(column.sql for column in columns.values())
         frame = db.connection.execute(f"select position, {selected} from kept order by 1").df()
         frame = _with_empty_rows(frame.set_index("position"), table, not_data)
+        short_notes = table.count_malformed()  # `keep_rows` has refused any others
     doubts = {name: column.doubt for name, column in columns.items() if column.doubt}
-    return TypedTable(frame.set_axis(list(columns), axis="columns"), doubts, len(not_data))
+    return TypedTable(
+        frame.set_axis(list(columns), axis="columns"), doubts, len(not_data) + short_notes
+    )
 
 
 def _with_empty_rows(frame: pd.DataFrame, table: Table, not_data: list[int]) -> pd.DataFrame:
