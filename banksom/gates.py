@@ -7,14 +7,14 @@ feature). It holds no client's id or value, so nothing that Great Expectations r
 import json
 import logging
 import threading
-from dataclasses import asdict, dataclass
 from importlib.resources import files
 from typing import Any
 
 import pandas as pd
 
 from banksom.errors import GateError
-from banksom.run import Run
+from banksom.months import Month
+from banksom.records import Gate, Verdict
 
 PLACES_SHOWN = 5
 
@@ -22,33 +22,13 @@ PLACES_SHOWN = 5
 _one_gate_at_a_time = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Verdict:
-    expectation: str
-    """What should hold, from the suite's `description`."""
-    remedy: str
-    success: bool
-    checked: int
-    failed: int
-    places: list[str]
-
-    def __str__(self) -> str:
-        more = ["..."] if self.failed > len(self.places) > 0 else []
-        where = f" at {'; '.join(self.places + more)}" if self.places else ""
-        return (
-            f"- {self.expectation}: broken{where} ({self.failed} of {self.checked}). {self.remedy}"
-        )
-
-
-def pass_gate(run: Run, suite: str, table: pd.DataFrame, subject: str | None = None) -> None:
-    """Record the verdicts of expectations/SUITE.json on `table`, and raise if any is bad."""
-    verdicts = judge(suite, table)
-    name = f"{suite} {subject}" if subject else suite
-    broken = [verdict for verdict in verdicts if not verdict.success]
-    run.note(f"gates/{name}", {"success": not broken, "expectations": [*map(asdict, verdicts)]})
-    if broken:
-        heading = f"The {name} gate failed for {run.month}, so nothing was published."
+def pass_gate(suite: str, table: pd.DataFrame, month: Month, subject: str = "") -> dict[str, Gate]:
+    """The verdicts of expectations/SUITE.json on `table`, under the gate's name, if all hold."""
+    verdicts, name = judge(suite, table), f"{suite} {subject}".strip()
+    if broken := [verdict for verdict in verdicts if not verdict.success]:
+        heading = f"The {name} gate failed for {month}, so nothing was published."
         raise GateError("\n".join([heading, *map(str, broken)]))
+    return {name: Gate(True, verdicts)}
 
 
 def judge(suite: str, table: pd.DataFrame) -> list[Verdict]:

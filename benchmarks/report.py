@@ -17,19 +17,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from banksom.run import Run
 
 from banksom.io.parquet import parquet_writer
 from banksom.months import Month
 from banksom.profiles.table import write_profiles
 from banksom.report.writing import write_report
-from banksom.run import Run
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.publishing import new_run
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.modelling.mixed_bank import MixedBank
 from tests.modelling.support import segment
+
+from tests.modelling.mixed_bank import MixedBank
 
 BLOCK = 20_000
 

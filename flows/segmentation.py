@@ -3,43 +3,48 @@
 import time
 from pathlib import Path
 
-from prefect import flow
+from prefect import flow, unmapped
 from prefect.runtime import flow_run
 
-from banksom.features.partials import plan_partials
-from banksom.features.windows import require_window
+from banksom.features.clients import Clients
+from banksom.features.store import FeatureTables
 from banksom.ledger import Ledger
+from banksom.ledger.gate import Delivery
 from banksom.months import Month
 from banksom.operations.failures import month_attempt
-from banksom.operations.freshness import is_up_to_date, note_fingerprints, up_to_date_month
-from banksom.run import Run
+from banksom.operations.freshness import is_up_to_date, take_fingerprints, up_to_date_month
+from banksom.operations.sources import Sources
+from banksom.records import StageResult
 from banksom.settings import Settings
-from banksom.tasks.artifacts import showing_failed_gate
-from banksom.tasks.fan_out import fan_out
+from banksom.tasks.artifacts import show_passed_gates, showing_failed_gate
+from banksom.tasks.delivery import check_delivery
 from banksom.tasks.features import (
     build_features,
     check_partials,
     find_eligible_clients,
+    plan_buckets,
     summarise_bucket,
 )
-from banksom.tasks.fitting import fit_segments, plan_fits
-from banksom.tasks.ingest import gate_ledger
-from banksom.tasks.labelling import assign_segments, compare_fits, label_with_fit
+from banksom.tasks.fitting import (
+    choose_k,
+    compare_fits,
+    fit_segments,
+    label_with_fit,
+    look_back,
+    sample_clients,
+)
+from banksom.tasks.labelling import assign_segments, choose_model, label_clients, measure_drift
 from banksom.tasks.outcome import already_published, report_results, supervised
-from banksom.tasks.publishing import publish_results
+from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
 from banksom.tasks.records import name_run
 from banksom.tasks.reporting import profile_segments, report_on_segments
+from banksom.tasks.runner import finished, require_workers, shared, task_runner
 from banksom.tasks.sources import read_sources
 from banksom.workspace import Workspace
-from banksom.workspace.publishing import new_run
+from banksom.workspace.results import Published
+from banksom.workspace.run import Run, new_run
 
 
-@flow(
-    name="banksom-run",
-    flow_run_name=lambda: str(flow_run.parameters["as_of"] or "last complete month"),
-    validate_parameters=False,
-    persist_result=False,
-)
 def segment_clients(
     settings: Settings,
     workspace: Workspace,
@@ -48,6 +53,19 @@ def segment_clients(
     force: bool = False,
 ) -> Path:
     """Segment the clients as of one month, unless it is up to date. Returns its results' folder."""
+    runner = task_runner(settings.resources)
+    return run_month.with_options(task_runner=runner)(settings, workspace, as_of, refit, force)
+
+
+@flow(
+    name="banksom-run",
+    flow_run_name=lambda: str(flow_run.parameters["as_of"] or "last complete month"),
+    validate_parameters=False,
+    persist_result=False,
+)
+def run_month(
+    settings: Settings, workspace: Workspace, as_of: Month | None, refit: bool, force: bool
+) -> Path:
     may_skip = not (refit or force)
     with supervised(settings, workspace), workspace.locked():
         if may_skip and (month := up_to_date_month(settings, workspace, as_of)):
@@ -56,42 +74,69 @@ def segment_clients(
 
         started = time.perf_counter()
         ledger, sources = read_sources(settings, workspace)
-        ingest_seconds = round(time.perf_counter() - started, 3)
+        ingest = StageResult(timings={"ingest": round(time.perf_counter() - started, 3)})
         month = as_of or ledger.last_complete_month()
         name_run(str(month))
         with new_run(settings, workspace, month, refit) as run:
-            run.note("timings/ingest", ingest_seconds)
             with month_attempt(run, sources), showing_failed_gate(run):
-                gate_ledger(run, ledger)
+                delivery = check_delivery(run, ledger)
                 if may_skip and is_up_to_date(settings, workspace, sources, month):
+                    show_passed_gates(Published(month, workspace.published(month)).manifest)
                     return already_published(workspace, month)
-                note_fingerprints(run, sources)
-                results = segment_month(run, ledger)
+                require_workers(run)
+                inputs = prepare_inputs(run, ledger, sources, delivery, ingest)
+                found = find_segments(run, inputs.clients, inputs.features)
+                results = report_and_publish(run, inputs, found)
             report_results(run, results)
         return results
 
 
-def segment_month(run: Run, ledger: Ledger) -> Path:
-    require_window(run.settings, ledger, run.month)
+def prepare_inputs(
+    run: Run, ledger: Ledger, sources: Sources, delivery: Delivery, ingest: StageResult
+) -> Inputs:
+    planned = plan_buckets(run, ledger, wait_for=[delivery])
+    each = unmapped(shared(run, planned.buckets))
+    buckets = finished(
+        summarise_bucket.map(each, unmapped(ledger), unmapped(planned), range(planned.buckets))
+    )
+    partials = check_partials(run, ledger, planned, buckets)
+    clients = find_eligible_clients(run, partials)
+    features = build_features(run, ledger, partials, clients)
+    fingerprints = take_fingerprints(run.settings, run.workspace, sources, run.month, run.refit)
+    others = [ingest, planned, *buckets.result(), partials]
+    return Inputs(fingerprints, delivery, clients, features, others)
 
-    partials = plan_partials(run.settings, run.workspace, ledger, run.month)
-    buckets = [
-        {"ledger": ledger, "partials": partials, "bucket": bucket}
-        for bucket in partials.unbuilt_buckets()
-    ]
-    fan_out(summarise_bucket, run, buckets)
-    check_partials(run, ledger, partials)
 
-    find_eligible_clients(run, partials)
-    build_features(run, ledger, partials)
+def find_segments(run: Run, clients: Clients, features: FeatureTables) -> Segmentation:
+    history = look_back(run)
+    samples = sample_clients(run, features)
+    plan = choose_k(run, samples, history)
+    each = unmapped(shared(run, len(plan.fits)))
+    fits = finished(fit_segments.map(each, unmapped(samples), plan.fits))
+    by_fit = finished(label_with_fit.map(each, unmapped(features), fits))
+    comparison = compare_fits(run, features, samples, by_fit)
 
-    fits = plan_fits(run)
-    fan_out(fit_segments, run, [{"fit": fit} for fit in fits])
-    fan_out(label_with_fit, run, [{"fit": fit} for fit in fits])
-    compare_fits(run, fits)
-    assign_segments(run, fits)
+    review = measure_drift(run, history, samples, fits)
+    model = choose_model(run, history, review, fits, comparison, samples)
+    assigned = assign_segments(run, model, features, samples, comparison, history)
+    labels = label_clients(run, assigned, clients, features, history)
+    profiles = profile_segments(run, features, labels)
+    others = [*by_fit.result(), model]
+    return Segmentation(
+        history,
+        samples,
+        plan,
+        fits.result(),
+        comparison,
+        review,
+        assigned,
+        labels,
+        profiles,
+        others,
+    )
 
-    profile_segments(run)
-    report_on_segments(run)
 
-    return publish_results(run)
+def report_and_publish(run: Run, inputs: Inputs, found: Segmentation) -> Path:
+    manifest = draft_manifest(run, inputs, found)
+    report = report_on_segments(run, manifest, found.profiles, found.samples, found.history)
+    return publish_results(run, manifest, report)

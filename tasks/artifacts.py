@@ -1,91 +1,96 @@
 """What the UI shows of a month: counts, shares and the map, and nothing of any one client."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from prefect.artifacts import create_image_artifact, create_table_artifact
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
 from banksom.errors import GateError
-from banksom.operations.freshness import Manifest
-from banksom.run import Run
+from banksom.operations.summary import stability_line
 from banksom.tasks.stage import plain_task, working
+from banksom.tracking.history import MODEL_FILE
+from banksom.workspace.manifest import Manifest
+from banksom.workspace.results import Published
+from banksom.workspace.run import Run
 
 Rows = list[dict[str, Any]]
 
 
 @contextmanager
 def showing_failed_gate(run: Run) -> Iterator[None]:
+    """As text that wraps, since a table would push the file and the remedy off the screen."""
     try:
         yield
-    except GateError:
-        _show_gates(run, run.notes())
+    except GateError as error:
+        heading, *faults = str(error).split("\n- ")
+        lines = [f"**FAILED.** {_as_text(heading)}", *(f"- {_as_text(fault)}" for fault in faults)]
+        title = f"{run.month}: a gate FAILED, so nothing was published"
+        create_markdown_artifact("\n\n".join(lines), f"gates-{run.month}", title)
         raise
 
 
+def show_passed_gates(manifest: Manifest) -> None:
+    rows = [
+        {"gate": name, "result": "passed", "expectation": f"all {len(gate.expectations)} hold"}
+        for name, gate in manifest.gates.items()
+    ]
+    _show_table(manifest, "gates", "All gates passed", rows)
+
+
 @plain_task("{run.month} artifacts")
-def show_results(run: Run, results: Path, manifest: Manifest) -> None:
+def show_results(run: Run, results: Path) -> None:
     with working(run.workspace, f"{run.month} publishing"):
-        from banksom.report.page import data_url
-        from banksom.report.published_map import map_png
-
-        _show_gates(run, manifest)
-        _show_table(run, "funnel", "Clients left after each rule", _funnel_rows(manifest))
-        _show_table(run, "segments", "Segment sizes", _segment_rows(manifest))
-        if rows := _stability_rows(results):
-            _show_table(run, "stability", "Adjusted Rand between fits (0 is chance)", rows)
-        create_image_artifact(
-            data_url(map_png(results)),
-            key=f"map-{run.month}",
-            description=f"{run.month}: U-matrix with segment borders",
+        manifest = Published(run.month, results).manifest
+        show_passed_gates(manifest)
+        _show_table(
+            manifest, "funnel", "Clients left after each rule", [*map(vars, manifest.funnel)]
         )
+        _show_table(manifest, "segments", "Segment sizes", _segment_rows(manifest))
+        if rows := _stability_rows(results):
+            title = f"{stability_line(manifest.stability)} {manifest.support.sentence}"
+            _show_table(manifest, "stability", title, rows)
+        _show_map(manifest, results)
 
 
-def _show_table(run: Run, key: str, title: str, rows: Rows) -> None:
-    create_table_artifact(rows, key=f"{key}-{run.month}", description=f"{run.month}: {title}")
+def _show_table(manifest: Manifest, key: str, title: str, rows: Rows) -> None:
+    create_table_artifact(rows, f"{key}-{manifest.month}", f"{manifest.month}: {title}")
 
 
-def _show_gates(run: Run, manifest: Manifest) -> None:
-    gates = manifest.get("gates", {})
-    broken = [
-        {
-            "gate": name,
-            "result": "FAILED",
-            "expectation": verdict["expectation"],
-            "broken at": "; ".join(verdict["places"]),
-            "count": f"{verdict['failed']} of {verdict['checked']}",
-            "remedy": verdict["remedy"],
-        }
-        for name, gate in gates.items()
-        for verdict in gate["expectations"]
-        if not verdict["success"]
+def _show_map(manifest: Manifest, results: Path) -> None:
+    """In Markdown, because the page of an image artifact prints the picture's whole address."""
+    from banksom.report.page import data_url
+    from banksom.report.published_map import map_png
+
+    picture = data_url(map_png(results / MODEL_FILE, manifest.colours))
+    lines = [
+        f"![The map of {manifest.month}]({picture})",
+        "Each cell stands for clients who behave alike. Dark cells are far from their neighbours, "
+        "lines are the segments' borders, and the numbers are:",
+        *(f"**{number}** {_as_text(name)}" for number, name in manifest.names.shown.items()),
     ]
-    passed = [
-        {"gate": name, "result": "passed", "expectation": f"all {len(gate['expectations'])} hold"}
-        for name, gate in gates.items()
-        if gate["success"]
-    ]
-    title = "a gate FAILED, so nothing was published" if broken else "All gates passed"
-    _show_table(run, "gates", title, broken + passed)
+    title = f"{manifest.month}: U-matrix with segment borders"
+    create_markdown_artifact("\n\n".join(lines), f"map-{manifest.month}", title)
 
 
-def _funnel_rows(manifest: Manifest) -> Rows:
-    return [{"step": step["step"], "clients": step["clients"]} for step in manifest["funnel"]]
+def _as_text(text: str) -> str:
+    """A file's or a segment's name must not be read as Markdown or HTML."""
+    return re.sub(r"[\\`*_\[\]<>&|~#$]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _segment_rows(manifest: Manifest) -> Rows:
-    names = manifest.get("names", {}).get("shown", {})
     return [
         {
-            "segment": segment["segment"],
-            "name": names.get(str(segment["segment"]), ""),
-            "clients": segment["clients"],
-            "share": f"{segment['share']:.1%}",
-            "stability (Jaccard)": "" if (j := segment.get("jaccard")) is None else f"{j:.2f}",
+            "segment": each.segment,
+            "name": manifest.names.shown[each.segment],
+            "clients": each.clients,
+            "share": f"{each.share:.1%}",
+            "stability (Jaccard)": "" if each.jaccard is None else f"{each.jaccard:.2f}",
         }
-        for segment in manifest["segments"]
+        for each in manifest.segments
     ]
 
 

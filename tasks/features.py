@@ -1,30 +1,48 @@
 """From the ledger to the features."""
 
-from banksom.features.clients import select_clients
-from banksom.features.partials import Partials, build_bucket
-from banksom.features.partials.gate import gate_partials
+from dataclasses import replace
+
+from banksom.features.clients import Clients, select_clients
+from banksom.features.partials import Partials, build_bucket, plan_partials
+from banksom.features.partials.gate import measure_partials
+from banksom.features.store import FeatureTables
 from banksom.features.tables import write_features
+from banksom.features.windows import require_window
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
-from banksom.run import Run
+from banksom.records import StageResult
 from banksom.tasks.stage import stage
+from banksom.workspace.run import Run
+
+
+@stage("plan partials")
+def plan_buckets(run: Run, ledger: Ledger) -> Partials:
+    require_window(run.settings, ledger, run.month)
+    return plan_partials(run.settings, run.workspace, ledger, run.month)
 
 
 @stage("partials of bucket {bucket}")
-def summarise_bucket(run: Run, ledger: Ledger, partials: Partials, bucket: int) -> None:
-    build_bucket(run.settings, run.workspace, ledger, partials, bucket)
+def summarise_bucket(run: Run, ledger: Ledger, planned: Partials, bucket: int) -> StageResult:
+    build_bucket(run.settings, run.workspace, ledger, planned, bucket)
+    return StageResult()
 
 
 @stage("partials gate")
-def check_partials(run: Run, ledger: Ledger, partials: Partials) -> None:
-    gate_partials(run, ledger, partials)
+def check_partials(
+    run: Run, ledger: Ledger, planned: Partials, buckets: list[StageResult]
+) -> Partials:
+    measured = measure_partials(run.settings, ledger, planned, run.month, run.work)
+    return replace(planned, gates=pass_gate("partials", measured, run.month))
 
 
 @stage("eligibility")
-def find_eligible_clients(run: Run, partials: Partials) -> None:
-    select_clients(run, partials)
+def find_eligible_clients(run: Run, partials: Partials) -> Clients:
+    return select_clients(run.settings, partials, run.month, run.work)
 
 
 @stage("features")
-def build_features(run: Run, ledger: Ledger, partials: Partials) -> None:
-    pass_gate(run, "features", write_features(run, ledger, partials))
+def build_features(run: Run, ledger: Ledger, partials: Partials, clients: Clients) -> FeatureTables:
+    features, measured = write_features(
+        run.settings, ledger, partials, clients, run.month, run.folder, run.work
+    )
+    return replace(features, gates=pass_gate("features", measured, run.month))

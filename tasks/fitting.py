@@ -1,23 +1,57 @@
-"""Draw the samples, and fit a model to each sample on each horizon."""
+"""Draw the samples, fit a model to each sample on each horizon, and compare the fits."""
 
+from dataclasses import replace
+
+from banksom.features.store import FeatureTables
 from banksom.gates import pass_gate
-from banksom.modelling.fitting import clean_sample, store_fit, train_model
+from banksom.modelling.fitting import Fitted, clean, store_fit, train_model
 from banksom.modelling.measures import measure_matrix, measure_model
-from banksom.modelling.planning import plan
-from banksom.modelling.samples import Fit
-from banksom.run import Run
+from banksom.modelling.samples import Fit, Samples, draw_samples, published_horizon
+from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fit
+from banksom.modelling.support import judge_support
 from banksom.tasks.stage import stage
+from banksom.tracking.history import History, read_history
+from banksom.tracking.planning import Plan, plan_fits
+from banksom.workspace.run import Run
+
+
+@stage("history")
+def look_back(run: Run) -> History:
+    return read_history(run.workspace, run.month, run.refit)
 
 
 @stage("draw samples")
-def plan_fits(run: Run) -> list[Fit]:
-    return plan(run)
+def sample_clients(run: Run, features: FeatureTables) -> Samples:
+    return draw_samples(run.settings, features, run.month, run.work)
+
+
+@stage("choose K")
+def choose_k(run: Run, samples: Samples, history: History) -> Plan:
+    return plan_fits(run.settings, samples, history)
 
 
 @stage("fit {fit.name}")
-def fit_segments(run: Run, fit: Fit) -> None:
-    training = clean_sample(run, fit)
-    pass_gate(run, "matrix", measure_matrix(run, fit, training), fit.name)
-    model = train_model(run, fit, training)
-    pass_gate(run, "model", measure_model(fit, training, model), fit.name)
-    store_fit(run, fit, training, model)
+def fit_segments(run: Run, samples: Samples, fit: Fit) -> Fitted:
+    training = clean(run.settings, fit, samples.read(fit.horizon, fit.sample))
+    matrix = measure_matrix(run.settings, fit, samples.sizes[fit.sample - 1], training)
+    gates = pass_gate("matrix", matrix, run.month, fit.name)
+    model = train_model(run.settings, run.month, fit, training)
+    gates |= pass_gate("model", measure_model(fit, training, model), run.month, fit.name)
+    return replace(store_fit(fit, training, model, run.folder / "models"), gates=gates)
+
+
+@stage("label by {fitted.fit.name}")
+def label_with_fit(run: Run, features: FeatureTables, fitted: Fitted) -> FitLabels:
+    return label_by_fit(fitted, features, run.settings.resources.threads, run.work)
+
+
+@stage("compare fits")
+def compare_fits(
+    run: Run, features: FeatureTables, samples: Samples, by_fit: list[FitLabels]
+) -> Comparison:
+    labels_file = run.folder / "fit_labels.parquet"
+    ids = features.client_ids()
+    stability = compare_labels(ids, by_fit, labels_file, run.folder / "stability.csv")
+    sample = samples.read(published_horizon(run.settings))
+    support = judge_support(sample, stability.between_samples, run.settings.model.seed)
+    return Comparison(labels_file, stability, support)

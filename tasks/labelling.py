@@ -1,29 +1,71 @@
-"""Label the clients with every fit, compare the fits, and give each client its segment."""
+"""Keep or replace the standing model, and give each client its segment."""
 
+from banksom.features.clients import Clients
+from banksom.features.store import FeatureTables
 from banksom.gates import pass_gate
-from banksom.modelling.labelling import write_labels
-from banksom.modelling.measures import measure_labels
-from banksom.modelling.planning import note_fixed_k
-from banksom.modelling.samples import Fit
-from banksom.modelling.stability import label_by_fit, write_stability
-from banksom.modelling.support import note_support
-from banksom.run import Run
+from banksom.io.database import connect
+from banksom.modelling.fitting import Fitted
+from banksom.modelling.samples import Samples, published_horizon
+from banksom.modelling.stability import Comparison
+from banksom.modelling.storage import load_model
+from banksom.profiles.groups import SegmentedFeatures
+from banksom.profiles.names import name_segments
 from banksom.tasks.stage import stage
+from banksom.tracking import assignment, decision
+from banksom.tracking.assignment import Assignment
+from banksom.tracking.decision import ChosenModel, Review
+from banksom.tracking.history import LABELS_FILE, MODEL_FILE, History
+from banksom.tracking.labels import Labels, measure_labels, write_labels
+from banksom.workspace.run import Run
 
 
-@stage("label by {fit.name}")
-def label_with_fit(run: Run, fit: Fit) -> None:
-    label_by_fit(run, fit)
+@stage("drift")
+def measure_drift(run: Run, history: History, samples: Samples, fits: list[Fitted]) -> Review:
+    fresh = [load_model(each.model_file) for each in _of_published_horizon(run, fits)]
+    return decision.review_standing(run.settings, history, samples, fits[0].fit.k, fresh)
 
 
-@stage("compare fits")
-def compare_fits(run: Run, fits: list[Fit]) -> None:
-    write_stability(run, fits)
-    note_support(run, fits)
-    note_fixed_k(run)
+@stage("choose model")
+def choose_model(
+    run: Run,
+    history: History,
+    review: Review,
+    fits: list[Fitted],
+    comparison: Comparison,
+    samples: Samples,
+) -> ChosenModel:
+    candidate, file = _of_published_horizon(run, fits)[0], run.folder / MODEL_FILE
+    return decision.choose_model(
+        run.settings, history, review, candidate, comparison, samples, file
+    )
 
 
 @stage("assign segments")
-def assign_segments(run: Run, fits: list[Fit]) -> None:
-    model = write_labels(run, fits)
-    pass_gate(run, "labels", measure_labels(run, model.k))
+def assign_segments(
+    run: Run,
+    model: ChosenModel,
+    features: FeatureTables,
+    samples: Samples,
+    comparison: Comparison,
+    history: History,
+) -> Assignment:
+    return assignment.assign_segments(
+        run.settings, model, features, samples, comparison, history, run.folder, run.work
+    )
+
+
+@stage("names and labels")
+def label_clients(
+    run: Run, assigned: Assignment, clients: Clients, features: FeatureTables, history: History
+) -> Labels:
+    segmented = SegmentedFeatures.of(features, assigned.model.horizon, assigned.file)
+    names = name_segments(run.settings, segmented, assigned.inherited_names)
+    file = run.folder / LABELS_FILE
+    with connect(run.settings.resources, run.work) as db:
+        write_labels(db, clients, assigned, names, history, file)
+        measured = measure_labels(db, clients, file, assigned.model.k)
+    return Labels(file, names, gates=pass_gate("labels", measured, run.month))
+
+
+def _of_published_horizon(run: Run, fits: list[Fitted]) -> list[Fitted]:
+    return [each for each in fits if each.fit.horizon == published_horizon(run.settings)]

@@ -14,6 +14,7 @@ from banksom.errors import BanksomError
 from banksom.settings import Settings
 from banksom.settings.operations import Event
 from banksom.tasks.records import announce
+from banksom.workspace.manifest import Manifest
 
 # A month's failure passes through the backfill or the monthly run that started it.
 _told: WeakSet[BanksomError] = WeakSet()
@@ -30,10 +31,10 @@ def telling_of_failure(settings: Settings) -> Iterator[None]:
         raise
 
 
-def tell_of_results(settings: Settings, manifest: dict[str, Any], summary: str) -> None:
-    month, drift = manifest["month"], manifest.get("drift")
-    if drift and drift["drifted"] and "drift" in settings.notifications.on:
-        outcome = "refitted" if manifest["model"]["refitted"] else "kept"
+def tell_of_results(settings: Settings, manifest: Manifest, summary: str) -> None:
+    month, drift = manifest.month, manifest.drift
+    if drift and drift.drifted and "drift" in settings.notifications.on:
+        outcome = "refitted" if manifest.model.refitted else "kept"
         notify(settings, "drift", f"banksom: drift in {month}, model {outcome}", summary)
     else:
         notify(settings, "published", f"banksom: {month} is published", summary)

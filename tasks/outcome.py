@@ -1,6 +1,5 @@
 """What surrounds a month's stages: the decision to run them, and the news of how they ended."""
 
-import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +10,13 @@ from banksom.months import Month
 from banksom.operations.failures import safe_errors
 from banksom.operations.freshness import stale_warning
 from banksom.operations.summary import closing_lines
-from banksom.run import Run
 from banksom.settings import Settings
 from banksom.tasks.artifacts import show_results
 from banksom.tasks.notifications import tell_of_results, telling_of_failure
 from banksom.tasks.records import alive, announce
 from banksom.workspace import Workspace
+from banksom.workspace.results import Published
+from banksom.workspace.run import Run
 
 
 @contextmanager
@@ -34,10 +34,10 @@ def already_published(workspace: Workspace, month: Month) -> Path:
 
 
 def report_results(run: Run, results: Path) -> None:
-    manifest = json.loads((results / "manifest.json").read_bytes())
+    manifest = Published(run.month, results).manifest
     summary = "\n".join(closing_lines(manifest))
     try:
-        show_results(run, results, manifest)
+        show_results(run, results)
     except BanksomError as error:  # the month is published, so the run has not failed
         announce(f"The UI lacks some artifacts of {run.month}. {error}", logging.WARNING)
     announce(summary)

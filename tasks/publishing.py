@@ -1,17 +1,98 @@
-"""The last stage."""
+"""The last stages: gather what the others returned into the manifest, and publish."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from banksom.run import Run
+from banksom.features.clients import Clients
+from banksom.features.store import FeatureTables
+from banksom.ledger.gate import Delivery
+from banksom.modelling.fitting import Fitted
+from banksom.modelling.samples import Samples
+from banksom.modelling.stability import Comparison
+from banksom.profiles.table import Profiles
+from banksom.records import StageResult
 from banksom.tasks.records import announce
+from banksom.tasks.reporting import Report
 from banksom.tasks.stage import plain_task, working
-from banksom.workspace.publishing import prune, publish
+from banksom.tracking.assignment import Assignment
+from banksom.tracking.decision import Review
+from banksom.tracking.history import History
+from banksom.tracking.labels import Labels
+from banksom.tracking.planning import Plan
+from banksom.workspace.folders import FORMAT_VERSION
+from banksom.workspace.manifest import Fingerprints, Manifest
+from banksom.workspace.publishing import prune, publish, versions
+from banksom.workspace.run import Run
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the stages from the ledger to the features returned."""
+
+    fingerprints: Fingerprints
+    delivery: Delivery
+    clients: Clients
+    features: FeatureTables
+    others: list[StageResult]
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """What the stages from the features to the profiles returned."""
+
+    history: History
+    samples: Samples
+    plan: Plan
+    fits: list[Fitted]
+    comparison: Comparison
+    review: Review
+    assigned: Assignment
+    labels: Labels
+    profiles: Profiles
+    others: list[StageResult]
+
+
+@plain_task("{run.month} manifest")
+def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
+    parts = [*vars(inputs).values(), *inputs.others, *found.fits, *vars(found).values()]
+    results = [part for part in [*parts, *found.others] if isinstance(part, StageResult)]
+    with working(run.workspace, f"{run.month} reporting"):
+        return Manifest(
+            format=FORMAT_VERSION,
+            run_id=run.id,
+            month=str(run.month),
+            started_at=run.started.isoformat(timespec="seconds"),
+            settings=run.settings.model_dump(mode="json", by_alias=True),
+            versions=versions(),
+            fingerprints=inputs.fingerprints,
+            inputs=inputs.delivery.inputs,
+            rows=inputs.delivery.rows,
+            funnel=inputs.clients.funnel,
+            absent_features=inputs.features.absent,
+            clients_without_quality_banking=inputs.features.clients_without_quality_banking,
+            samples={f"SAMP{n}": size for n, size in enumerate(found.samples.sizes, start=1)},
+            k_choice=found.plan.k_choice,
+            fits={each.fit.name: each.summary for each in found.fits},
+            stability=found.comparison.stability,
+            support=found.comparison.support,
+            drift=found.review.drift,
+            model=found.assigned.model,
+            segments=found.assigned.segments,
+            names=found.labels.names,
+            matching=found.assigned.matching,
+            migration=found.assigned.migration,
+            client_columns_not_profiled=found.profiles.client_columns_not_profiled,
+            gates={name: gate for each in results for name, gate in each.gates.items()},
+            timings={name: seconds for each in results for name, seconds in each.timings.items()},
+        )
 
 
 @plain_task("{run.month} publish")
-def publish_results(run: Run) -> Path:
+def publish_results(run: Run, manifest: Manifest, report: Report) -> Path:
+    timings = manifest.timings | report.timings
+    reported = {"colours": report.colours, "report": report.figures, "timings": timings}
     with working(run.workspace, f"{run.month} publishing"):
-        results = publish(run)
+        results = publish(run, manifest.model_copy(update=reported))
         if removed := prune(run.workspace, run.settings.retention.superseded_runs):
             announce(f"Superseded runs removed: {len(removed)}.")
     return results

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from prefect import Task
@@ -12,11 +13,13 @@ from prefect.cache_policies import NO_CACHE
 from prefect.runtime import task_run
 
 from banksom.operations.failures import safe_errors
-from banksom.run import Run
+from banksom.records import StageResult
 from banksom.workspace import Workspace
+from banksom.workspace.run import Run
 
 P = ParamSpec("P")
 R = TypeVar("R")
+S = TypeVar("S", bound=StageResult)
 
 progress = logging.getLogger("banksom.progress")
 
@@ -45,22 +48,21 @@ def working(workspace: Workspace, phase: str) -> Iterator[None]:
         yield
 
 
-def stage(title: str) -> Callable[[Callable[Concatenate[Run, P], R]], Task[..., R]]:
-    """Make a timed task of a function whose first argument is `run`.
+def stage(title: str) -> Callable[[Callable[Concatenate[Run, P], S]], Task[..., S]]:
+    """Make a task of a function whose first argument is `run`, and time it in its result.
 
     `title` may name other arguments, as in "fit {fit.name}". The terminal groups the tasks of one
     module under its name.
     """
 
-    def decorate(function: Callable[Concatenate[Run, P], R]) -> Task[..., R]:
+    def decorate(function: Callable[Concatenate[Run, P], S]) -> Task[..., S]:
         @functools.wraps(function)
-        def timed(run: Run, *args: P.args, **kwargs: P.kwargs) -> R:
+        def timed(run: Run, *args: P.args, **kwargs: P.kwargs) -> S:
             started = time.perf_counter()
             with working(run.workspace, f"{run.month} {function.__module__.rpartition('.')[2]}"):
                 result = function(run, *args, **kwargs)
-                name = str(task_run.name or function.__name__).removeprefix(f"{run.month} ")
-                run.note(f"timings/{name}", round(time.perf_counter() - started, 3))
-            return result
+            name = str(task_run.name or function.__name__).removeprefix(f"{run.month} ")
+            return replace(result, timings={name: round(time.perf_counter() - started, 3)})
 
         return plain_task("{run.month} " + title)(timed)
 

@@ -1,13 +1,14 @@
 import os
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from banksom.deployments.server import temporary_server, use_environment
 from banksom.months import Month
-from banksom.run import Run
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.run import Run
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -39,9 +40,10 @@ def make_run(tmp_path):
     def make(month="2025-12", **sections):
         workspace = Workspace(tmp_path / "workspace")
         workspace.create()
-        folder = workspace.scratch / f"run-{len(list(workspace.scratch.iterdir()))}"
-        (folder / "work").mkdir(parents=True)
-        return Run(Settings.model_validate(sections), workspace, Month.parse(month), folder)
+        settings = Settings.model_validate(sections)
+        run = Run(settings, workspace, Month.parse(month), False, datetime.now(UTC))
+        run.work.mkdir(parents=True)
+        return run
 
     return make
 

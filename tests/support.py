@@ -7,11 +7,13 @@ from banksom.ledger import ingest
 
 
 def compute_features(run):
-    """Run the stages up to the features, without Prefect or the gates."""
-    ledger = ingest(run.settings, run.workspace)
-    partials = build_partials(run.settings, run.workspace, ledger, run.month)
-    select_clients(run, partials)
-    write_features(run, ledger, partials)
+    """The clients and the features of a run, without Prefect or the gates."""
+    settings, month = run.settings, run.month
+    ledger = ingest(settings, run.workspace)
+    partials = build_partials(settings, run.workspace, ledger, month)
+    clients = select_clients(settings, partials, month, run.work)
+    features, _ = write_features(settings, ledger, partials, clients, month, run.folder, run.work)
+    return clients, features
 
 
 def snapshot(results):

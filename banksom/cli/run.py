@@ -167,11 +167,11 @@ def _warn_of_stale_months(settings: "Settings", workspace: "Workspace") -> None:
 
 
 def _show_summary(results: Path) -> None:
-    import json
-
     from banksom.operations.summary import closing_lines
+    from banksom.workspace.manifest import read_manifest
 
-    print(*closing_lines(json.loads((results / "manifest.json").read_bytes())), sep="\n")
+    if manifest := read_manifest(results):
+        print(*closing_lines(manifest), sep="\n")
 
 
 def _show_place(results: Path) -> None:

@@ -29,13 +29,13 @@ def status(
     from banksom.operations.status import find_status
     from banksom.workspace import Workspace
 
-    place = Workspace(workspace.absolute())
-    origin = Origin.of(config) if config else last_origin(place)
-    found = find_status(place, origin, read)
+    opened = Workspace(workspace.absolute())
+    origin = Origin.of(config) if config else last_origin(opened)
+    found = find_status(opened, origin, read)
     if found.months:
         print(ROW.format("Month", "State", "Clients", "Segments", "Model"))
     else:
-        print(f"No month is published in {place.root}.")
+        print(f"No month is published in {opened.root}.")
     for month in found.months:
         print(_row(month))
         for reason in month.reasons:
@@ -44,7 +44,7 @@ def status(
         print(note)
     owed = [each.month for each in found.months if each.state not in ("up to date", "running")]
     if owed:
-        command = (origin or Origin()).backfill_command(place, owed[0], found.months[-1].month)
+        command = (origin or Origin()).backfill_command(opened, owed[0], found.months[-1].month)
         print(f"To bring them up to date: {command}")
     if check and (owed or found.has_trouble_reading):
         raise typer.Exit(1)
@@ -53,7 +53,7 @@ def status(
 def _row(status: "MonthStatus") -> str:
     if status.manifest is None:
         return ROW.format(str(status.month), status.state, "", "", "").rstrip()
-    model, segments = status.manifest["model"], status.manifest["segments"]
-    clients = f"{sum(segment['clients'] for segment in segments):,}"
-    described = f"{model['id']}, fitted in {model['month']}"
+    model, segments = status.manifest.model, status.manifest.segments
+    clients = f"{sum(segment.clients for segment in segments):,}"
+    described = f"{model.id}, fitted in {model.month}"
     return ROW.format(str(status.month), status.state, clients, len(segments), described)

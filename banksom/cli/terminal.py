@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-PHASES = {"ingest": "checking the ledger", "features": "building features"}
+PHASES = {"delivery": "checking the ledger", "features": "building features"}
 
 
 class Terminal(logging.Handler):

@@ -1,6 +1,7 @@
 """The clients of a run, and which of them are eligible."""
 
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow.compute as pc
@@ -9,42 +10,45 @@ import pyarrow.parquet as pq
 from banksom.errors import BanksomError
 from banksom.features.eligibility import client_statuses, describe_rule, funnel, suggest_rules
 from banksom.features.partials import Partials
-from banksom.io.database import Database
+from banksom.io.database import connect
 from banksom.io.parquet import parquet_writer
-from banksom.run import Run
+from banksom.months import Month
+from banksom.records import FunnelStep, StageResult
+from banksom.settings import Settings
 
 
-def eligible_file(run: Run, bucket: int) -> Path:
-    return run.work / f"eligible-{bucket}.parquet"
+@dataclass(frozen=True)
+class Clients(StageResult):
+    statuses: Path
+    """`client_id` and `status` (`eligible`, or why not) of the longest window's clients."""
+    eligible: list[Path]
+    """The eligible `client_id`s of each bucket."""
+    funnel: list[FunnelStep]
 
 
-def select_clients(run: Run, partials: Partials) -> None:
-    """Write `run.clients` and each bucket's eligible ids, and note the funnel."""
-    rule = run.settings.eligibility
-    window = run.month.window(run.settings.longest_window)
+def select_clients(settings: Settings, partials: Partials, as_of: Month, work: Path) -> Clients:
+    rule, window = settings.eligibility, as_of.window(settings.longest_window)
+    statuses_file = work / "clients.parquet"
+    eligible_files = [work / f"eligible-{bucket}.parquet" for bucket in range(partials.buckets)]
     clients_by_status: Counter[str] = Counter()
-    with run.connect() as db, parquet_writer(run.clients) as write:
-        for bucket in range(partials.buckets):
+    with connect(settings.resources, work) as db, parquet_writer(statuses_file) as write:
+        for bucket, eligible_file in enumerate(eligible_files):
             db.view("partials", partials.files(window, bucket))
-            statuses = client_statuses(db, run.month, [rule]).drop_columns("rule_number")
+            statuses = client_statuses(db, as_of, [rule]).drop_columns("rule_number")
             write(statuses)
             eligible = statuses.filter(pc.field("status") == "eligible").select(["client_id"])
-            pq.write_table(eligible, eligible_file(run, bucket))
+            pq.write_table(eligible, eligible_file)
             counts = statuses["status"].value_counts().to_pylist()
             clients_by_status.update({row["values"]: row["counts"] for row in counts})
-        run.note("funnel", funnel(rule, clients_by_status))
+        steps = funnel(rule, clients_by_status)
         if not clients_by_status["eligible"]:
-            raise BanksomError(_nobody_passes(run, db, partials))
-
-
-def _nobody_passes(run: Run, db: Database, partials: Partials) -> str:
-    about = "about " if partials.buckets > 1 else ""
-    suggestions = suggest_rules(db, partials, run.month, run.settings.eligibility)
-    return "\n".join(
-        [
-            f"No client is eligible as of {run.month}: nobody passes the filter.",
-            *(f"  {step['clients']:>10,}  {step['step']}" for step in run.notes()["funnel"]),
-            "Set other thresholds under [eligibility] in banksom.toml. These would work:",
-            *(f"  {describe_rule(rule)}  ({about}{count:,} pass)" for rule, count in suggestions),
-        ]
-    )
+            about = "about " if partials.buckets > 1 else ""
+            looser = suggest_rules(db, partials, as_of, rule)
+            lines = [
+                f"No client is eligible as of {as_of}: nobody passes the filter.",
+                *(f"  {step.clients:>10,}  {step.step}" for step in steps),
+                "Set other thresholds under [eligibility] in banksom.toml. These would work:",
+                *(f"  {describe_rule(other)}  ({about}{count:,} pass)" for other, count in looser),
+            ]
+            raise BanksomError("\n".join(lines))
+    return Clients(statuses_file, eligible_files, steps)

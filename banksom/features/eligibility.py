@@ -9,6 +9,7 @@ import pyarrow as pa
 from banksom.features.partials import Partials
 from banksom.io.database import Database
 from banksom.months import Month
+from banksom.records import FunnelStep
 from banksom.settings.features import Eligibility
 
 SUGGESTIONS_SHOWN = 5
@@ -27,7 +28,7 @@ def client_statuses(db: Database, as_of: Month, rules: Sequence[Eligibility]) ->
     return db.arrow("features/statuses", as_of=as_of.index)
 
 
-def funnel(rule: Eligibility, clients_by_status: Mapping[str, int]) -> list[dict[str, str | int]]:
+def funnel(rule: Eligibility, clients_by_status: Mapping[str, int]) -> list[FunnelStep]:
     """How many clients are left after each test."""
     span = f"{rule.months_to_pass} of the last {rule.months} months"
     tests = {
@@ -36,10 +37,10 @@ def funnel(rule: Eligibility, clients_by_status: Mapping[str, int]) -> list[dict
         "few_debits": f"and at least {rule.min_debits} debit(s) in each",
     }
     left = sum(clients_by_status.values())
-    steps: list[dict[str, str | int]] = [{"step": "Clients in the window", "clients": left}]
+    steps = [FunnelStep("Clients in the window", left)]
     for status, words in tests.items():
         left -= clients_by_status.get(status, 0)
-        steps.append({"step": words, "clients": left})
+        steps.append(FunnelStep(words, left))
     return steps
 
 

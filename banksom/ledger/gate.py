@@ -1,6 +1,7 @@
 """The ledger gate: every row is accounted for, and the delivery is whole."""
 
 from collections import Counter
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,15 +16,22 @@ from banksom.ledger.findings import tabulate
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
 from banksom.months import Month
-from banksom.run import Run
+from banksom.records import InputFile, RowCounts, StageResult
 from banksom.settings import Settings
 
 
-def check_ledger(run: Run, ledger: Ledger) -> None:
-    inputs = [{"file": e.name, "sha256": e.sha256, "rows": e.rows} for e in ledger.extracts]
-    run.note("inputs", inputs)
-    run.note("rows", count_rows(ledger, run.month))
-    pass_gate(run, "ledger", measure_ledger(run.settings, ledger, run.month, run.workspace.scratch))
+@dataclass(frozen=True)
+class Delivery(StageResult):
+    """A ledger that has passed its gate."""
+
+    inputs: list[InputFile]
+    rows: RowCounts
+
+
+def check_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Path) -> Delivery:
+    gates = pass_gate("ledger", measure_ledger(settings, ledger, as_of, scratch), as_of)
+    inputs = [InputFile(extract.name, extract.sha256, extract.rows) for extract in ledger.extracts]
+    return Delivery(inputs, RowCounts(**count_rows(ledger, as_of)), gates=gates)
 
 
 def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""From the feature files to each client's segment."""
+"""Samples, fits and their stability. Nothing here knows a workspace or an earlier month."""

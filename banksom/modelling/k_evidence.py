@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from banksom.cluster.ward import ward_linkage
 from banksom.modelling.fitting import clean, count_distinct, cut_map, fit_map
-from banksom.modelling.samples import Fit, list_fits, published_horizon, read_sample
-from banksom.run import Run
+from banksom.modelling.recipes import map_linkage
+from banksom.modelling.samples import Fit, Samples, published_fits
+from banksom.settings import Settings
 from banksom.validity import choose_k
 from banksom.validity.agreement import agreement
 
@@ -27,28 +27,29 @@ VOTES_TO_STAY = 2 / 3
 class _Trial:
     """One sample's space and map, which every K shares."""
 
-    def __init__(self, run: Run, fit: Fit, judged: pd.DataFrame) -> None:
-        fewest, most = run.settings.model.k_range
-        training = clean(run, replace(fit, k=fewest), read_sample(run, fit, CLIENTS_FITTED))
+    def __init__(
+        self, settings: Settings, fit: Fit, sample: pd.DataFrame, judged: pd.DataFrame
+    ) -> None:
+        fewest, most = settings.model.k_range
+        training = clean(settings, replace(fit, k=fewest), sample)
         self.most = count_distinct(training.points, most + 1)
-        self.map = fit_map(run, replace(fit, k=self.most), training.points)
+        self.map = fit_map(settings, replace(fit, k=self.most), training.points)
         self.points = training.preparation.apply(judged)
 
         def labels(k: int) -> NDArray[Any]:
-            cut = cut_map(run, replace(fit, k=min(k, self.most)), training.points, self.map)
+            cut = cut_map(settings, replace(fit, k=min(k, self.most)), training.points, self.map)
             return cut.clusters_at(self.points)
 
         self.labels: Callable[[int], NDArray[Any]] = cache(labels)
         self.is_typical = judged.index.isin(training.features.index)
 
 
-def weigh_k(run: Run) -> dict[str, Any]:
+def weigh_k(settings: Settings, samples: Samples) -> dict[str, Any]:
     """`choose_k`'s evidence on the published horizon, with the stability across its samples."""
-    settings = run.settings
     fewest, most = settings.model.k_range
-    fits = [fit for fit in list_fits(settings, most) if fit.horizon == published_horizon(settings)]
-    judged = read_sample(run, fits[0], CLIENTS_FITTED)
-    trials = [_Trial(run, fit, judged) for fit in fits]
+    fits = published_fits(settings, most)
+    frames = {fit: samples.read(fit.horizon, fit.sample, CLIENTS_FITTED) for fit in fits}
+    trials = [_Trial(settings, fit, frames[fit], frames[fits[0]]) for fit in fits]
     ks = list(range(fewest, min(most, *(trial.most for trial in trials)) + 1))
     stability = _stability(trials, ks)
 
@@ -58,10 +59,11 @@ def weigh_k(run: Run) -> dict[str, Any]:
         main.points[rows],
         lambda k: main.labels(k)[rows],
         ks,
-        linkage=ward_linkage(main.map.prototypes, main.map.weights_under(settings.model.recipe)),
+        linkage=map_linkage(main.map, settings.model.recipe),
         other_votes={"stability": stability["k"]} if stability else None,
         seed=settings.model.seed,
     )
+    del evidence["supported"]  # the gap statistic's verdict; support.py gives the one for a bank
     return evidence | {"stability": stability}
 
 

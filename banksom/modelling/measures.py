@@ -1,32 +1,28 @@
-"""The counts that the matrix, model and labels gates judge."""
+"""The counts that the matrix and model gates judge."""
 
 import numpy as np
 import pandas as pd
 
-from banksom.modelling import stable, thesis
-from banksom.modelling.features import count_clients
 from banksom.modelling.fitting import Training
-from banksom.modelling.labelling import labels_path
 from banksom.modelling.model import Model
 from banksom.modelling.outliers import LARGEST_SHARE_LEFT_OUT, fixed_limits
 from banksom.modelling.preparation import correlations
-from banksom.modelling.samples import Fit, sample_sizes
-from banksom.run import Run
+from banksom.modelling.recipes import RECIPES
+from banksom.modelling.samples import Fit
+from banksom.settings import Settings
 
 
-def measure_matrix(run: Run, fit: Fit, training: Training) -> pd.DataFrame:
-    """A row for each column of the cleaned matrix."""
+def measure_matrix(settings: Settings, fit: Fit, sampled: int, training: Training) -> pd.DataFrame:
+    """A row for each column of the matrix that was cleaned from `sampled` clients."""
     matrix = training.preparation.scaled(training.features)
     is_finite = np.isfinite(matrix)
-    sizes = sample_sizes(count_clients(run), run.settings.sampling.fractions, fit.k)
-    sampled = sizes[fit.sample - 1]
-    is_capped = not fixed_limits(run.settings.model.outlier_limits, fit.horizon)
+    is_capped = not fixed_limits(settings.model.outlier_limits, fit.horizon)
     allowed = int(LARGEST_SHARE_LEFT_OUT * sampled) if is_capped else sampled
-    low, high = -stable.Z_LIMIT, stable.Z_LIMIT
+    recipe = RECIPES[settings.model.recipe]
+    low, high = recipe.SCALE
     correlated = np.zeros(matrix.shape[1], int)
-    if run.settings.model.recipe == "thesis":
-        low, high = 0, 1
-        is_close = np.abs(correlations(matrix.T)) > thesis.HIGHEST_CORRELATION + 1e-4
+    if recipe.HIGHEST_CORRELATION < 1:
+        is_close = np.abs(correlations(matrix.T)) > recipe.HIGHEST_CORRELATION + 1e-4
         correlated = np.tril(is_close, -1).sum(axis=1)
     return pd.DataFrame(
         {
@@ -56,10 +52,3 @@ def measure_model(fit: Fit, training: Training, model: Model) -> pd.DataFrame:
             "count_off_map": len(training.points) - int(model.map.hits.sum()),
         }
     )
-
-
-def measure_labels(run: Run, k: int) -> pd.DataFrame:
-    with run.connect() as database:
-        database.view("clients", [run.clients])
-        database.view("labels", [labels_path(run)])
-        return database.frame("modelling/labels_counts", k=k)

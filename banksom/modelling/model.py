@@ -10,10 +10,9 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from banksom.cluster.nearest import nearest
-from banksom.cluster.ward import ward_linkage
 from banksom.modelling.preparation import Matrix, Preparation, project
 from banksom.months import Month
-from banksom.settings.model import Limits, Recipe
+from banksom.settings.model import Limits, RecipeName
 
 Segments = NDArray[np.int16]
 """Segment numbers count from 1; 0 stands for none."""
@@ -41,10 +40,6 @@ class Map:
     def weights(self) -> NDArray[np.int64]:
         return self.hits[self.hits > 0]
 
-    def weights_under(self, recipe: Recipe) -> NDArray[np.int64] | None:
-        """The thesis counts every prototype once, however many clients it has."""
-        return None if recipe == "thesis" else self.weights
-
 
 @dataclass(frozen=True)
 class Cut:
@@ -55,11 +50,11 @@ class Cut:
     metric: Matrix | None = None
     """Takes a point into the centres' space, if that is not the map's."""
 
-    def place(self, points: NDArray[Any]) -> Matrix:
+    def transform(self, points: NDArray[Any]) -> Matrix:
         return points if self.metric is None else project(points, self.metric)
 
     def clusters_at(self, points: NDArray[Any], threads: int = 1) -> NDArray[Any]:
-        return self.clusters[nearest(self.place(points), self.centres, threads)[0]]
+        return self.clusters[nearest(self.transform(points), self.centres, threads)[0]]
 
 
 @dataclass(frozen=True)
@@ -79,7 +74,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Model:
-    recipe: Recipe
+    recipe: RecipeName
     month: Month
     horizon: int
     settings: dict[str, Any]
@@ -102,7 +97,7 @@ class Model:
 
     @property
     def part_of(self) -> dict[int, int]:
-        return {part: whole for whole, split in self.splits.items() for part in split.numbers}
+        return {part: parent for parent, split in self.splits.items() for part in split.numbers}
 
     @property
     def k(self) -> int:
@@ -117,9 +112,6 @@ class Model:
         renamed = [numbers[old] for old in self.cut.clusters.tolist()]
         return replace(self, cut=replace(self.cut, clusters=np.array(renamed, np.int16)))
 
-    def map_linkage(self) -> NDArray[np.float64]:
-        return ward_linkage(self.map.prototypes, self.map.weights_under(self.recipe))
-
     def segments_at(self, points: Matrix, threads: int = 1) -> Segments:
         """The segments, before any is split, of points in the map's space."""
         return self.cut.clusters_at(points, threads)
@@ -132,17 +124,17 @@ class Model:
     def assign(self, features: pd.DataFrame, threads: int = 1) -> tuple[Segments, Matrix]:
         """Each client's segment, and its soft membership of that segment."""
         points = self.preparation.apply(features)
-        wholes = self.segments_at(points, threads)
-        segments, confidence = wholes.copy(), self._membership(points, threads)
-        for whole, split in self.splits.items():
-            inside = wholes == whole
+        parents = self.segments_at(points, threads)
+        segments, confidence = parents.copy(), self._membership(points, threads)
+        for parent, split in self.splits.items():
+            inside = parents == parent
             segments[inside], within = split.assign(features[inside], threads)
             confidence[inside] *= within
         return segments, confidence
 
     def _membership(self, points: Matrix, threads: int) -> Matrix:
         """As in a mixture of round Gaussians, with each segment's at its nearest centre."""
-        points, centres = self.cut.place(points), self.cut.centres
+        points, centres = self.cut.transform(points), self.cut.centres
         if len(centres) == len(self.numbers):
             squared = cdist(points, centres, "sqeuclidean")
         else:

@@ -1,16 +1,23 @@
 """The samples of clients, and the fit that each has on each horizon."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.parquet as pq
 
+from banksom.arrays import Indices
 from banksom.errors import BanksomError
-from banksom.modelling.features import client_ids, count_clients, present_features, read_chunks
-from banksom.run import Run
+from banksom.features.store import FeatureTables
+from banksom.io.database import connect
+from banksom.io.parquet import parquet_writer
+from banksom.modelling.preparation import Matrix
+from banksom.months import Month
+from banksom.records import StageResult
 from banksom.settings import Settings
 
 LARGEST_SAMPLE_AT_LEAST = 10_000
@@ -29,6 +36,22 @@ class Fit:
         return f"{self.horizon}M_SAMP{self.sample}"
 
 
+@dataclass(frozen=True)
+class Samples(StageResult):
+    folder: Path
+    sizes: list[int]
+
+    def file(self, horizon: int, sample: int) -> Path:
+        return self.folder / f"{horizon}M_SAMP{sample}.parquet"
+
+    def read(self, horizon: int, sample: int = 1, limit: int | None = None) -> pd.DataFrame:
+        """By client id, in the order of its hash: the first `limit` are a random sample too."""
+        with pq.ParquetFile(self.file(horizon, sample)) as file:
+            table = file.read(use_threads=False)[:limit]
+        frame: pd.DataFrame = table.to_pandas(use_threads=False)
+        return frame.set_index("client_id")
+
+
 def published_horizon(settings: Settings) -> int:
     return settings.model.horizon or settings.features.horizons[-1]
 
@@ -38,8 +61,9 @@ def list_fits(settings: Settings, k: int) -> list[Fit]:
     return [Fit(horizon, sample, k) for horizon in settings.features.horizons for sample in samples]
 
 
-def published_fit(settings: Settings, fits: list[Fit]) -> Fit:
-    return next(f for f in fits if (f.horizon, f.sample) == (published_horizon(settings), 1))
+def published_fits(settings: Settings, k: int) -> list[Fit]:
+    """Those of the published horizon. The first, of the largest sample, is the one to publish."""
+    return [fit for fit in list_fits(settings, k) if fit.horizon == published_horizon(settings)]
 
 
 def sample_sizes(clients: int, fractions: tuple[float, ...], k: int) -> list[int]:
@@ -48,56 +72,44 @@ def sample_sizes(clients: int, fractions: tuple[float, ...], k: int) -> list[int
     return [max(smallest, round(clients * fraction * growth)) for fraction in fractions]
 
 
-def draw_samples(run: Run, k: int) -> None:
+def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work: Path) -> Samples:
     """Store each fit's features, reading every feature file once."""
-    clients = count_clients(run)
-    if clients < k:
+    ids, model = features.client_ids(), settings.model
+    k = model.k_range[0] if model.k == "auto" else model.k
+    if len(ids) < k:
         raise BanksomError(
-            f"{clients} clients are eligible in {run.month}, too few for {k} segments. "
+            f"{len(ids)} clients are eligible in {as_of}, too few for {k} segments. "
             "Lower model.k, or loosen the [eligibility] settings."
         )
-    sizes = sample_sizes(clients, run.settings.sampling.fractions, k)
-    seed = run.settings.model.seed
-    with run.connect() as database:
-        eligible = client_ids(run).append_column("place", [np.arange(clients)])
-        database.connection.register("eligible", eligible)
-        samples = [
-            database.frame("modelling/sample", salt=f"{seed}:{n}:", size=size)["place"].to_numpy()
-            for n, size in enumerate(sizes, start=1)
+    samples = Samples(work / "samples", sample_sizes(len(ids), settings.sampling.fractions, k))
+    samples.folder.mkdir(exist_ok=True)
+    with connect(settings.resources, work) as db:
+        eligible = pa.table({"client_id": ids, "file_row": np.arange(len(ids))})
+        db.connection.register("eligible", eligible)
+        drawn = [
+            db.arrow("modelling/sample", salt=f"{model.seed}:{number}:", size=size)
+            for number, size in enumerate(samples.sizes, start=1)
         ]
-    for number, places in enumerate(samples, start=1):
-        np.save(run.work / f"places_{number}.npy", places)
-    horizons = run.settings.features.horizons
-    with ThreadPoolExecutor(run.settings.resources.workers(len(horizons))) as pool:
-        list(pool.map(lambda horizon: _store_samples(run, horizon, samples), horizons))
-    run.note("samples", {f"SAMP{n}": size for n, size in enumerate(sizes, start=1)})
+
+    def store(horizon: int) -> None:
+        names = features.present(horizon)
+        chunks = features.chunks(horizon, names, settings.resources.threads)
+        matrices = _gather(chunks, len(names), [table["file_row"].to_numpy() for table in drawn])
+        for number, (table, matrix) in enumerate(zip(drawn, matrices, strict=True), start=1):
+            with parquet_writer(samples.file(horizon, number)) as write:
+                write(pa.table([table["client_id"], *matrix.T], ["client_id", *names]))
+
+    with ThreadPoolExecutor(settings.resources.workers(len(features.files))) as pool:
+        list(pool.map(store, features.files))
+    return samples
 
 
-def _store_samples(run: Run, horizon: int, samples: list[NDArray[np.int64]]) -> None:
-    """A sample's clients stay in the order of their hash, whatever their order in the file."""
-    names = present_features(run, horizon)
-    matrices = [np.empty((len(places), len(names)), np.float32) for places in samples]
-    start = 0
-    for chunk in read_chunks(run, horizon, names):
-        for matrix, places in zip(matrices, samples, strict=True):
-            is_here = (places >= start) & (places < start + len(chunk))
-            matrix[is_here] = chunk.to_numpy()[places[is_here] - start]
+def _gather(chunks: Iterable[pd.DataFrame], width: int, samples: list[Indices]) -> list[Matrix]:
+    """Each sample's rows, in the sample's order."""
+    matrices, start = [np.empty((len(rows), width), np.float32) for rows in samples], 0
+    for chunk in chunks:
+        for matrix, rows in zip(matrices, samples, strict=True):
+            is_here = (rows >= start) & (rows < start + len(chunk))
+            matrix[is_here] = chunk.to_numpy()[rows[is_here] - start]
         start += len(chunk)
-    for number, matrix in enumerate(matrices, start=1):
-        np.save(_sample_path(run, horizon, number), np.ascontiguousarray(matrix.T))
-
-
-def read_sample(run: Run, fit: Fit, limit: int | None = None) -> pd.DataFrame:
-    """The first `limit` clients of a sample are a random sample themselves."""
-    values = np.array(np.load(_sample_path(run, fit.horizon, fit.sample), mmap_mode="r")[:, :limit])
-    return pd.DataFrame(values.T, columns=present_features(run, fit.horizon), copy=False)
-
-
-def sample_places(run: Run, sample: int) -> NDArray[np.int64]:
-    """The rows of the feature files that hold the sample's clients."""
-    places: NDArray[np.int64] = np.load(run.work / f"places_{sample}.npy")
-    return places
-
-
-def _sample_path(run: Run, horizon: int, sample: int) -> Path:
-    return run.work / f"sample_{horizon}m_{sample}.npy"
+    return matrices

@@ -1,66 +1,75 @@
 """Every eligible client labelled by every fit, and how far the fits agree."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from banksom.modelling.features import client_ids, map_chunks
-from banksom.modelling.fitting import fit_path
-from banksom.modelling.matching import jaccards
-from banksom.modelling.model import Model, Segments
+from banksom.features.store import FeatureTables
+from banksom.io.parquet import parquet_writer
+from banksom.modelling.fitting import Fitted
+from banksom.modelling.model import Segments
 from banksom.modelling.samples import Fit
 from banksom.modelling.storage import load_model
-from banksom.run import Run
+from banksom.records import Stability, StageResult, Support
 from banksom.validity.agreement import Agreement, agreement_of_table, contingency
 
 
-def label_by_fit(run: Run, fit: Fit) -> None:
-    model = load_model(fit_path(run, fit))
-    segments = map_chunks(run, fit.horizon, model.preparation.features, model.predict)
-    np.save(_labels_path(run, fit), np.concatenate(segments))
+@dataclass(frozen=True)
+class FitLabels(StageResult):
+    fit: Fit
+    file: Path
+    """`client_id` and `segment` of the eligible clients."""
 
 
-def fit_labels(run: Run, fit: Fit) -> Segments:
-    segments: Segments = np.load(_labels_path(run, fit))
-    return segments
+@dataclass(frozen=True)
+class Comparison(StageResult):
+    fit_labels: Path
+    """`client_id`, and a column for each fit."""
+    stability: Stability
+    support: Support
 
 
-def _labels_path(run: Run, fit: Fit) -> Path:
-    return run.work / f"labels_{fit.name}.npy"
+def read_segments(file: Path, client_ids: pa.ChunkedArray, column: str = "segment") -> Segments:
+    """The segments of these clients in a file of labels, and 0 for a client who has none."""
+    with pq.ParquetFile(file) as opened:
+        labels = opened.read(["client_id", column])
+    listed, segments = labels["client_id"].cast(client_ids.type), labels[column]
+    if not listed.equals(client_ids):  # a run's own files mostly share their order
+        segments = segments.take(pc.index_in(client_ids, value_set=listed))
+    return np.asarray(segments.fill_null(0), np.int16)
 
 
-def write_stability(run: Run, fits: list[Fit]) -> None:
-    labels = {fit: fit_labels(run, fit) for fit in fits}
-    table = client_ids(run)
-    for fit, segments in labels.items():
-        table = table.append_column(fit.name, [segments])
-    pq.write_table(table, run.folder / "fit_labels.parquet")
+def label_by_fit(fitted: Fitted, features: FeatureTables, threads: int, work: Path) -> FitLabels:
+    model, file = load_model(fitted.model_file), work / f"labels_{fitted.fit.name}.parquet"
+    chunks = features.map_chunks(model.predict, model.horizon, model.preparation.features, threads)
+    with parquet_writer(file) as write:
+        write(pa.table({"client_id": features.client_ids(), "segment": np.concatenate(chunks)}))
+    return FitLabels(fitted.fit, file)
+
+
+def compare_labels(
+    client_ids: pa.ChunkedArray, by_fit: list[FitLabels], labels_file: Path, pairs_file: Path
+) -> Stability:
+    labels = {each.fit: read_segments(each.file, client_ids) for each in by_fit}
+    columns = {fit.name: segments for fit, segments in labels.items()}
+    pq.write_table(pa.table({"client_id": client_ids, **columns}), labels_file)
 
     pairs = {
         (a, b): agreement_of_table(contingency(labels[a], labels[b], (a.k + 1, b.k + 1)))
-        for a, b in combinations(fits, 2)
+        for a, b in combinations(labels, 2)
     }
     rows = [{"a": a.name, "b": b.name, **asdict(indices)} for (a, b), indices in pairs.items()]
-    columns = ["a", "b", *(field.name for field in fields(Agreement))]
-    pd.DataFrame(rows, columns=columns).to_csv(run.folder / "stability.csv", index=False)
+    header = ["a", "b", *(field.name for field in fields(Agreement))]
+    pd.DataFrame(rows, columns=header).to_csv(pairs_file, index=False)
 
     samples = [x.adjusted_rand for (a, b), x in pairs.items() if a.horizon == b.horizon]
     horizons = [x.adjusted_rand for (a, b), x in pairs.items() if a.horizon != b.horizon]
-    run.note("stability", {"between_samples": _mean(samples), "between_horizons": _mean(horizons)})
-
-
-def segment_jaccards(
-    run: Run, model: Model, segments: Segments, fits: list[Fit]
-) -> dict[int, float]:
-    """Each unsplit segment's Jaccard index with its best match, as a mean over `fits`."""
-    best = [jaccards(segments, fit_labels(run, fit), model.k).max(axis=1) for fit in fits]
-    unsplit = [number for number in model.numbers if number not in model.splits]
-    return {number: float(np.mean([x[number] for x in best])) for number in unsplit if best}
-
-
-def _mean(values: list[float]) -> float | None:
-    return float(np.mean(values)) if values else None
+    return Stability(
+        *(float(np.mean(values)) if values else None for values in (samples, horizons))
+    )

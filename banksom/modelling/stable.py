@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from banksom.catalogue import FEATURES
 from banksom.modelling.model import Cut, Map
@@ -19,6 +20,8 @@ KNEE = 0.3
 """The log bends at this share of a typical value, so it is the same in any currency."""
 Z_LIMIT = 1.5
 """Tight, or the few users of a rare channel would draw a segment to themselves."""
+SCALE = (-Z_LIMIT, Z_LIMIT)
+HIGHEST_CORRELATION = 1.0
 COMPONENTS = 20
 LONGEST_SIDE = 16
 CLIENTS_A_UNIT = 4
@@ -27,7 +30,6 @@ MOST_CLIENTS_REFINED = 60_000
 
 
 def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
-    """Fit the preparation, and say why each dropped column went."""
     columns = [_column(name, training[name].to_numpy()) for name in training.columns]
     values = transform(training, columns)
     varies = np.ptp(values, axis=1) > 1e-6
@@ -70,10 +72,13 @@ def _projection(z: Matrix) -> Matrix:
 
 
 def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
-    """Rows, columns and epochs."""
     side = min(LONGEST_SIDE, math.isqrt(len(points) // CLIENTS_A_UNIT))
     side = max(side, math.isqrt(2 * k) + 1)
     return side, side, EPOCHS
+
+
+def unit_weights(som: Map) -> NDArray[np.int64]:
+    return som.weights
 
 
 def cut_map(points: Matrix, som: Map, k: int, seed: int) -> Cut:

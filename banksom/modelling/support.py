@@ -19,8 +19,7 @@ from banksom.modelling.fitting import count_distinct
 from banksom.modelling.outliers import box_plot_limits, is_outlier
 from banksom.modelling.preparation import Preparation
 from banksom.modelling.refinement import single_threaded_openmp
-from banksom.modelling.samples import Fit, published_fit, read_sample
-from banksom.run import Run
+from banksom.records import Support
 
 CLIENTS = 4000
 LARGEST_K = 5
@@ -75,10 +74,8 @@ def _between_to_within(points: Floats, k: int, seed: int) -> float:
     return float((total - within) / max(within, 1e-9 * total))
 
 
-def note_support(run: Run, fits: list[Fit]) -> None:
-    between_samples = run.notes()["stability"]["between_samples"]
-    fit = published_fit(run.settings, fits)
-    found = separation(read_sample(run, fit, CLIENTS), run.settings.model.seed)
+def judge_support(sample: pd.DataFrame, between_samples: float | None, seed: int) -> Support:
+    found = separation(sample[:CLIENTS], seed)
     figure = found and f"{found:.2f} times as well as one cloud does; {LEAST_SEPARATION} is needed"
     is_steady = between_samples is None or between_samples >= LEAST_STABILITY
     if found is None:
@@ -95,12 +92,5 @@ def note_support(run: Run, fits: list[Fit]) -> None:
         )
     else:
         sentence = f"The data supports segments: the clients divide {figure}."
-    run.note(
-        "support",
-        {
-            "supported": found is not None and found >= LEAST_SEPARATION and is_steady,
-            "sentence": sentence,
-            "separation": found,
-            "least_separation": LEAST_SEPARATION,
-        },
-    )
+    is_supported = found is not None and found >= LEAST_SEPARATION and is_steady
+    return Support(is_supported, sentence, found, LEAST_SEPARATION)

@@ -15,6 +15,7 @@ FLAGS = {
     **{f"Flag_{channel}": f"Num_{channel}" for channel in ("CNP", "Branch", "SO", "INET")},
     **{f"Flag_{event}": event for event in ("InsufFunds", "DO_InsufFunds", "DO_Dispute")},
 }
+SCALE = (0.0, 1.0)
 MOST_ZEROS = 0.75
 HIGHEST_CORRELATION = 0.7
 CLIENTS_A_UNIT = 120
@@ -33,7 +34,6 @@ def candidate_columns(features: list[str]) -> list[Column]:
 
 
 def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
-    """Fit the preparation, and say why each dropped column went."""
     columns = candidate_columns(list(training.columns))
     values = transform(training, columns)
     dropped = _constant_or_sparse(columns, values)
@@ -90,8 +90,11 @@ def grid_shape(points: Matrix, units: int) -> tuple[int, int]:
 
 
 def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
-    """Rows, columns and epochs."""
     return *grid_shape(points, count_units(len(points), k)), EPOCHS[min(sample, len(EPOCHS)) - 1]
+
+
+def unit_weights(som: Map) -> None:
+    """The thesis counts every prototype once, however many clients it has."""
 
 
 def cut_map(points: Matrix, som: Map, k: int, seed: int) -> Cut:

@@ -14,9 +14,9 @@ from pathlib import Path
 from banksom.errors import BanksomError
 from banksom.months import Month
 from banksom.operations.sources import Sources
-from banksom.run import Run
 from banksom.workspace import Workspace
 from banksom.workspace.fingerprints import PACKAGE
+from banksom.workspace.run import Run
 
 READING = "reading"
 """The subject of an attempt to read the files. The other subjects are months."""

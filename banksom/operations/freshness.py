@@ -3,49 +3,41 @@
 Versions of banksom and of its libraries play no part: an upgrade never rewrites history.
 """
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from banksom.months import Month
 from banksom.operations.failures import READING, failures
 from banksom.operations.origin import Origin, last_origin
-from banksom.operations.sources import DataFingerprint, Sources, last_sources
-from banksom.run import Run
+from banksom.operations.sources import Sources, last_sources
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.fingerprints import fingerprint
+from banksom.workspace.manifest import (
+    DataFingerprint,
+    Fingerprints,
+    Handover,
+    Manifest,
+    read_manifest,
+)
 
-Manifest = dict[str, Any]
+Values = dict[str, Any]
 
 # `source` counts through the rows that it yields, so a rule for a new code spares old months.
 NOT_COMPARED = {"source", "resources", "schedule", "notifications", "retention"}
 NAMES_SHOWN = 3
 
 
-def published_manifest(workspace: Workspace, month: Month) -> Manifest | None:
-    try:
-        return dict(json.loads((workspace.published(month) / "manifest.json").read_bytes()))
-    except (OSError, ValueError):
-        return None
-
-
-def note_fingerprints(run: Run, sources: Sources) -> None:
-    previous = _month_before(run.workspace, run.month)
-    run.note(
-        "fingerprints",
-        {
-            "months": _months_up_to(sources, run.month),
-            "client_table": sources.client_table(run.settings, run.workspace, run.month),
-            "previous": previous and _handover(run.workspace, previous),
-            "refit": run.refit,
-        },
+def take_fingerprints(
+    settings: Settings, workspace: Workspace, sources: Sources, month: Month, refit: bool
+) -> Fingerprints:
+    previous = _month_before(workspace, month)
+    return Fingerprints(
+        months=_months_up_to(sources, month),
+        client_table=sources.client_table(settings, workspace, month),
+        previous=_handover(workspace, previous) if previous else None,
+        refit=refit,
     )
-
-
-def was_refitted_on_request(workspace: Workspace, month: Month) -> bool:
-    manifest = published_manifest(workspace, month) or {}
-    return bool(manifest.get("fingerprints", {}).get("refit"))
 
 
 def up_to_date_month(settings: Settings, workspace: Workspace, as_of: Month | None) -> Month | None:
@@ -83,20 +75,20 @@ def why_stale(
     settings: Settings | None, workspace: Workspace, sources: Sources | None, month: Month
 ) -> Iterator[str]:
     """The cheap reasons come first. What is not given is not compared."""
-    manifest = published_manifest(workspace, month)
-    if manifest is None or "fingerprints" not in manifest:
+    manifest = read_manifest(workspace.published(month))
+    if manifest is None:
         yield "its manifest.json is missing or damaged"
         return
-    then = manifest["fingerprints"]
+    then = manifest.fingerprints
     if damaged := _damaged_files(workspace, month, manifest):
         yield f"missing or altered since it was published: {_some(damaged)}"
-    if settings and (changed := _changed_settings(manifest["settings"], settings)):
+    if settings and (changed := _changed_settings(manifest.settings, settings)):
         yield f"settings changed: {_some(changed)}"
     if sources:
-        yield from _changed_rows(then["months"], _months_up_to(sources, month))
+        yield from _changed_rows(then.months, _months_up_to(sources, month))
     # A month that was published first stays as it is when earlier ones are filled in.
-    if then["previous"]:
-        yield from _changed_history(workspace, month, then["previous"])
+    if then.previous:
+        yield from _changed_history(workspace, month, then.previous)
     if settings and sources and _client_table_changed(settings, workspace, sources, month, then):
         yield "the client table changed"
 
@@ -109,27 +101,26 @@ def _month_before(workspace: Workspace, month: Month) -> Month | None:
     return max((other for other in workspace.published_months() if other < month), default=None)
 
 
-def _handover(workspace: Workspace, month: Month) -> dict[str, Any]:
+def _handover(workspace: Workspace, month: Month) -> Handover:
     """What the next month takes from this one. A rebuild that ends the same spares the next."""
-    manifest = published_manifest(workspace, month) or {}
-    taken = [
-        manifest.get("files", {}).get("labels.parquet"),
-        manifest.get("model", {}).get("id"),
-        manifest.get("names"),
-    ]
-    return {"month": str(month), "run_id": manifest.get("run_id"), "outcome": fingerprint(taken)}
+    manifest = read_manifest(workspace.published(month))
+    if manifest is None:
+        return Handover(str(month), None, "")
+    values = manifest.model_dump(mode="json", include={"files", "names"})
+    taken = [values["files"].get("labels.parquet"), manifest.model.id, values["names"]]
+    return Handover(str(month), manifest.run_id, fingerprint(taken))
 
 
 def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> list[str]:
     folder = workspace.published(month)
     return [
         name
-        for name, file in manifest["files"].items()
-        if not (folder / name).is_file() or (folder / name).stat().st_size != file["bytes"]
+        for name, file in manifest.files.items()
+        if not (folder / name).is_file() or (folder / name).stat().st_size != file.bytes
     ]
 
 
-def _changed_settings(recorded: Manifest, settings: Settings) -> list[str]:
+def _changed_settings(recorded: Values, settings: Settings) -> list[str]:
     now, defaults = (
         each.model_dump(mode="json", by_alias=True, exclude=NOT_COMPARED)
         for each in (settings, Settings())
@@ -137,7 +128,7 @@ def _changed_settings(recorded: Manifest, settings: Settings) -> list[str]:
     return list(_changed_keys(recorded, now, defaults))
 
 
-def _changed_keys(then: Manifest, now: Manifest, defaults: Manifest) -> Iterator[str]:
+def _changed_keys(then: Values, now: Values, defaults: Values) -> Iterator[str]:
     """A setting that is newer than the record counts as having had its default."""
     for key, default in defaults.items():
         if default and isinstance(default, dict):
@@ -147,12 +138,12 @@ def _changed_keys(then: Manifest, now: Manifest, defaults: Manifest) -> Iterator
             yield key
 
 
-def _changed_rows(then: dict[str, list[str]], now: dict[str, DataFingerprint]) -> Iterator[str]:
+def _changed_rows(
+    then: dict[str, DataFingerprint], now: dict[str, DataFingerprint]
+) -> Iterator[str]:
     both = then.keys() & now.keys()
     months_by_change = {
-        "rows changed in": {
-            month for month in both if not now[month].matches(DataFingerprint(*then[month]))
-        },
+        "rows changed in": {month for month in both if not now[month].matches(then[month])},
         "the files no longer hold": then.keys() - both,
         "the files now also hold": now.keys() - both,
     }
@@ -161,20 +152,20 @@ def _changed_rows(then: dict[str, list[str]], now: dict[str, DataFingerprint]) -
             yield f"{change} {_some(sorted(months))}"
 
 
-def _changed_history(workspace: Workspace, month: Month, then: Manifest) -> Iterator[str]:
+def _changed_history(workspace: Workspace, month: Month, then: Handover) -> Iterator[str]:
     previous = _month_before(workspace, month)
-    if previous is None or str(previous) < then["month"]:
-        yield f"it follows {then['month']}, which is no longer published"
-    elif str(previous) != then["month"]:
-        yield f"it follows {then['month']}, and {previous} has been published since"
-    elif _handover(workspace, previous)["outcome"] != then["outcome"]:
+    if previous is None or str(previous) < then.month:
+        yield f"it follows {then.month}, which is no longer published"
+    elif str(previous) != then.month:
+        yield f"it follows {then.month}, and {previous} has been published since"
+    elif _handover(workspace, previous).outcome != then.outcome:
         yield f"it follows {previous}, which has other results now"
 
 
 def _client_table_changed(
-    settings: Settings, workspace: Workspace, sources: Sources, month: Month, then: Manifest
+    settings: Settings, workspace: Workspace, sources: Sources, month: Month, then: Fingerprints
 ) -> bool:
-    before = DataFingerprint(*then["client_table"]) if then["client_table"] else None
+    before = then.client_table
     if before is None or sources.client_file is None:
         return (before is None) != (sources.client_file is None)
     if before.files == sources.client_file:

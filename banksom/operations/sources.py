@@ -2,7 +2,6 @@
 
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,22 +13,9 @@ from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.fingerprints import Stamp, file_sha256, fingerprint, reliable_stamp
+from banksom.workspace.manifest import DataFingerprint
 
 STATE_FILE = "sources.json"
-
-
-class DataFingerprint(NamedTuple):
-    """Two fingerprints of some data, of which one must hold for it to count as unchanged.
-
-    The content's outlasts a new export of the same rows. The files' outlasts an upgrade that
-    reads or hashes them differently.
-    """
-
-    content: str
-    files: str
-
-    def matches(self, other: "DataFingerprint") -> bool:
-        return self.content == other.content or self.files == other.files
 
 
 class Sources(BaseModel):

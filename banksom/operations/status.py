@@ -9,11 +9,12 @@ from banksom.errors import BanksomError
 from banksom.ledger import ingest
 from banksom.months import Month
 from banksom.operations.failures import READING, Failure, failures, safe_errors
-from banksom.operations.freshness import Manifest, published_manifest, why_stale
+from banksom.operations.freshness import why_stale
 from banksom.operations.origin import Origin
 from banksom.operations.sources import Sources, last_sources, record_sources, take_stamps
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.manifest import Manifest, read_manifest
 
 # Changed files up to this size are read to see which months they touch; more is a run's job.
 QUICK_BYTES = 200 * 10**6
@@ -100,7 +101,7 @@ def _gaps(published: list[Month], sources: Sources | None) -> list[Month]:
 def _month_status(
     workspace: Workspace, month: Month, stale: list[str], failure: Failure | None, is_busy: bool
 ) -> MonthStatus:
-    manifest = published_manifest(workspace, month)
+    manifest = read_manifest(workspace.published(month))
     state: State = "stale" if stale else "up to date" if manifest else "not run"
     if failure:
         state = "running" if is_busy and not failure.message else "failed"

@@ -1,13 +1,45 @@
-"""The lines that close a run."""
+"""The lines that close a run: its segments, how far to trust them, and what changed."""
 
-from banksom.modelling.summary import summary_lines
-from banksom.operations.freshness import Manifest
+from collections.abc import Iterator
+
+from banksom.records import Stability
+from banksom.workspace.manifest import Manifest
 
 
-def closing_lines(manifest: Manifest) -> list[str]:
-    seen, eligible = manifest["funnel"][0]["clients"], manifest["funnel"][-1]["clients"]
-    return [
-        f"As of {manifest['month']}: {eligible:,} of {seen:,} clients segmented, "
-        f"{seen - eligible:,} not eligible.",
-        *summary_lines(manifest),
-    ]
+def closing_lines(manifest: Manifest) -> Iterator[str]:
+    seen, eligible = manifest.funnel[0].clients, manifest.funnel[-1].clients
+    yield (
+        f"As of {manifest.month}: {eligible:,} of {seen:,} clients segmented, "
+        f"{seen - eligible:,} not eligible."
+    )
+    for each in manifest.segments:
+        title = f"Segment {each.segment}, {manifest.names.shown[each.segment]}"
+        weak = f"; weak (Jaccard {each.jaccard:.2f})" if each.weak else ""
+        yield f"{title}: {each.clients:,} clients ({each.share:.1%}){weak}"
+    yield stability_line(manifest.stability)
+    yield manifest.support.sentence
+    if manifest.k_choice:
+        yield manifest.k_choice.reason
+    model = manifest.model
+    outcome = "A new model was fitted" if model.refitted else f"The model of {model.month} stays"
+    yield f"{outcome}. {model.reason}"
+    if matching := manifest.matching:
+        then = "this month's earlier run" if matching.month == manifest.month else matching.month
+        yield from (f"Segment {number} of {then} is gone." for number in matching.gone)
+        yield from (f"Segment {number} is new: {then} has no match." for number in matching.new)
+        for change in matching.renumbered:
+            yield f"Segment {change['from']} of {then} is now number {change['to']}."
+    if moves := manifest.migration:
+        share = "" if moves.kept_share is None else f" ({moves.kept_share:.1%})"
+        yield (
+            f"Since {moves.previous_month}: {moves.stayed:,} clients kept their segment{share}, "
+            f"{moves.moved:,} moved, {moves.entered:,} entered and {moves.left:,} left."
+        )
+
+
+def stability_line(stability: Stability) -> str:
+    measured = {"samples": stability.between_samples, "horizons": stability.between_horizons}
+    figures = [f"{x:.2f} between {what}" for what, x in measured.items() if x is not None]
+    if not figures:
+        return "Stability was not measured: that takes a second sample or horizon."
+    return f"Stability (adjusted Rand; 1 is the same, 0 is chance): {', '.join(figures)}."

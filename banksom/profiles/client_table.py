@@ -1,16 +1,15 @@
 """The columns of the optional client table by segment. They never enter the model."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.modelling.labelling import labels_path
+from banksom.modelling.stability import read_segments
 from banksom.profiles.groups import Groups, Labels
 from banksom.profiles.statistics import Row, describe_categories, describe_numbers, significant
-from banksom.run import Run
 
 MOST_CATEGORIES = 12
 MOST_CODES = 6
@@ -19,35 +18,24 @@ RARE, MISSING = "(rarer values)", "(not given)"
 QUARTILES = ("q1", "median", "q3", "bank_median")
 
 
-def profile_client_table(run: Run, sizes: Mapping[int, int]) -> list[Row]:
-    """Rows for profiles.csv. The columns that cannot be profiled are noted in the manifest."""
-    if not run.client_table.exists():
-        return []
+def profile_client_table(
+    client_table: Path, labels: Path, sizes: Mapping[int, int], min_clients: int
+) -> tuple[list[Row], list[str]]:
+    """Rows for profiles.csv, and the columns that cannot be profiled."""
     rows: list[Row] = []
     skipped = []
-    with pq.ParquetFile(run.client_table) as file:
-        places, segments = _segmented_rows(run, file)
+    with pq.ParquetFile(client_table) as file:
+        segments = read_segments(labels, file.read(["client_id"])["client_id"])
         for name in file.schema_arrow.names:
             if name not in ("client_id", "quality_banking"):
                 # By position, because a dot in a name would select a nested field.
                 column = file.reader.read_column(file.schema_arrow.get_field_index(name))
-                values = column.take(places).to_pandas()
-                found = list(_profile(values, segments, sizes, run.settings.report.min_clients))
+                values = column.filter(segments > 0).to_pandas()
+                found = list(_profile(values, segments[segments > 0], sizes, min_clients))
                 about = {"source": "client_table", "feature": name, "description": name}
                 rows += [row | about for row in found]
                 skipped += [] if found else [name]
-    run.note("client_columns_not_profiled", skipped)
-    return rows
-
-
-def _segmented_rows(run: Run, file: pq.ParquetFile) -> tuple[Labels, Labels]:
-    listed = file.read(["client_id"])
-    with run.connect() as database:
-        database.view("labels", [labels_path(run)])
-        numbered = listed.append_column("place", pa.array(np.arange(len(listed))))
-        database.connection.register("listed", numbered)
-        found = database.arrow("profiles/client_segments")
-    return found["place"].to_numpy(), found["segment"].to_numpy()
+    return rows, skipped
 
 
 def _profile(

@@ -1,7 +1,9 @@
 """One column at a time, split by segment, so that memory holds a few columns and never a table."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -9,8 +11,10 @@ from numpy.typing import NDArray
 
 from banksom.arrays import Floats
 from banksom.catalogue import FEATURES, Feature, Unit
+from banksom.features.store import FeatureTables
+from banksom.modelling.stability import read_segments
 from banksom.parallel import map_in_order
-from banksom.run import Run
+from banksom.settings.resources import Resources
 
 Labels = NDArray[np.integer[Any]]
 R = TypeVar("R")
@@ -35,22 +39,32 @@ class Groups:
         return parts
 
 
-def map_features(
-    run: Run,
-    horizon: int,
-    names: Sequence[str],
-    groups: Groups,
-    function: Callable[[Feature, list[Floats]], R],
-) -> Iterator[R]:
-    """Call `function` with each feature and its sorted values by segment."""
-    metadata = pq.read_metadata(run.features(horizon))
+@dataclass(frozen=True)
+class SegmentedFeatures:
+    """One horizon's feature file, with the segment of each of its clients."""
 
-    def visit(name: str) -> R:
-        with pq.ParquetFile(run.features(horizon), metadata=metadata) as file:
-            column = file.read([FEATURES[name].column(horizon)], use_threads=False).column(0)
-        return function(FEATURES[name], groups.split(column.to_numpy()))
+    file: Path
+    horizon: int
+    present: list[str]
+    groups: Groups
 
-    return map_in_order(visit, names, run.settings.resources.workers(len(names)))
+    @classmethod
+    def of(cls, features: FeatureTables, horizon: int, labels: Path) -> Self:
+        groups = Groups(read_segments(labels, features.client_ids()))
+        return cls(features.files[horizon], horizon, features.present(horizon), groups)
+
+    def map(
+        self, function: Callable[[Feature, list[Floats]], R], names: list[str], resources: Resources
+    ) -> Iterator[R]:
+        """Call `function` with each feature and its sorted values by segment."""
+        metadata = pq.read_metadata(self.file)
+
+        def visit(name: str) -> R:
+            with pq.ParquetFile(self.file, metadata=metadata) as file:
+                table = file.read([FEATURES[name].column(self.horizon)], use_threads=False)
+            return function(FEATURES[name], self.groups.split(table.column(0).to_numpy()))
+
+        return map_in_order(visit, names, resources.workers(len(names)))
 
 
 def on_even_scale(values: Floats, unit: Unit | str) -> Floats:

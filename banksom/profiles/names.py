@@ -6,11 +6,10 @@ from itertools import combinations
 
 from banksom.arrays import Floats
 from banksom.catalogue import CHANNELS, FEATURES, Feature
-from banksom.modelling.features import present_features
-from banksom.modelling.samples import published_horizon
-from banksom.profiles.groups import Groups, Labels, effect_sizes, map_features
+from banksom.profiles.groups import SegmentedFeatures, effect_sizes
 from banksom.profiles.traits import TRAITS, Trait
-from banksom.run import Run
+from banksom.records import Names
+from banksom.settings import Settings
 
 NOTABLE_EFFECT = 0.2
 """Cohen's small effect: anything less is not worth a word."""
@@ -28,16 +27,13 @@ class Phrase:
     can_lead: bool
 
 
-def name_segments(run: Run, segments: Labels, inherited: Mapping[int, str]) -> dict[int, str]:
-    """Name segments 1 to K, note the names in the manifest, and return those to show.
-
-    `segments` has a number for each row of the feature files. `inherited` holds the measured
-    names of earlier months, which stay.
-    """
-    groups = Groups(segments)
-    phrases = _measure_phrases(run, groups)
+def name_segments(
+    settings: Settings, features: SegmentedFeatures, inherited: Mapping[int, str]
+) -> Names:
+    """Name segments 1 to K. `inherited` holds the measured names of earlier months, which stay."""
+    groups, phrases = features.groups, _measure_phrases(settings, features)
     numbers = range(1, max([*groups.sizes, *inherited]) + 1)
-    described = [n for n in groups.sizes if groups.sizes[n] >= run.settings.report.min_clients]
+    described = [n for n in groups.sizes if groups.sizes[n] >= settings.report.min_clients]
     measured = {
         number: name
         for number, name in inherited.items()
@@ -51,15 +47,12 @@ def name_segments(run: Run, segments: Labels, inherited: Mapping[int, str]) -> d
         if number not in measured:
             measured[number] = _made_distinct(f"{SMALL_GROUP} {number}", number, measured.values())
     measured = dict(sorted(measured.items()))
-    shown = _with_replacements(measured, run.settings.report.names)
-    run.note("names", {"measured": measured, "shown": shown})
-    return shown
+    return Names(measured, _with_replacements(measured, settings.report.names))
 
 
-def _measure_phrases(run: Run, groups: Groups) -> dict[int, list[Phrase]]:
+def _measure_phrases(settings: Settings, features: SegmentedFeatures) -> dict[int, list[Phrase]]:
     """What can be said of each segment, the opening phrase first and then the strongest."""
-    horizon = published_horizon(run.settings)
-    present = present_features(run, horizon)
+    present = features.present
     shares = [f"{code}_Perc" for code in (*CHANNELS, "Other") if f"{code}_Perc" in present]
     traits = [trait for trait in TRAITS if trait.feature in present]
     names = list(dict.fromkeys([*shares, *(trait.feature for trait in traits)]))
@@ -67,12 +60,12 @@ def _measure_phrases(run: Run, groups: Groups) -> dict[int, list[Phrase]]:
     def measure(feature: Feature, parts: list[Floats]) -> tuple[Floats, list[float]]:
         return effect_sizes(parts, feature.unit), [float(part.mean()) for part in parts]
 
-    found = dict(zip(names, map_features(run, horizon, names, groups, measure), strict=True))
+    found = dict(zip(names, features.map(measure, names, settings.resources), strict=True))
     phrases = {}
-    for place, number in enumerate(groups.sizes):
-        main_share = max(shares, key=lambda name: found[name][1][place], default=None)
+    for index, number in enumerate(features.groups.sizes):
+        main_share = max(shares, key=lambda name: found[name][1][index], default=None)
         main_channel = FEATURES[main_share].channel if main_share else None
-        said = [_phrase(t, float(found[t.feature][0][place]), main_channel) for t in traits]
+        said = [_phrase(t, float(found[t.feature][0][index]), main_channel) for t in traits]
         phrases[number] = _in_telling_order([phrase for phrase in said if phrase])
     return phrases
 

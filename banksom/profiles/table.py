@@ -1,19 +1,21 @@
 """profiles.csv: every feature and client column by segment, exact over all segmented clients."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from banksom.arrays import Floats
 from banksom.catalogue import Feature
+from banksom.features.store import FeatureTables
 from banksom.io.spreadsheet import write_csv
-from banksom.modelling.features import present_features
-from banksom.modelling.labelling import assigned_segments
 from banksom.modelling.samples import published_horizon
 from banksom.profiles.client_table import profile_client_table
-from banksom.profiles.groups import Groups, map_features
+from banksom.profiles.groups import SegmentedFeatures
 from banksom.profiles.statistics import Row, describe_numbers
-from banksom.run import Run
+from banksom.records import StageResult
+from banksom.settings import Settings
+from banksom.tracking.labels import Labels
 
 TEXTS = ("source", "feature", "category", "description", "unit")
 FIGURES = (
@@ -26,36 +28,41 @@ COLUMNS = (
 )
 
 
-def write_profiles(run: Run) -> None:
-    groups = Groups(assigned_segments(run))
-    rows = [*_profile_features(run, groups), *profile_client_table(run, groups.sizes)]
+@dataclass(frozen=True)
+class Profiles(StageResult):
+    file: Path
+    """The rows of profiles.csv in Parquet, without the apostrophes that guard a spreadsheet."""
+    client_columns_not_profiled: list[str] | None
+
+
+def write_profiles(
+    settings: Settings, features: FeatureTables, labels: Labels, folder: Path, work: Path
+) -> Profiles:
+    segmented = SegmentedFeatures.of(features, published_horizon(settings), labels.file)
+    rows, skipped = _profile_features(settings, segmented), None
+    if features.client_table:
+        client_rows, skipped = profile_client_table(
+            features.client_table, labels.file, segmented.groups.sizes, settings.report.min_clients
+        )
+        rows += client_rows
     table = pd.DataFrame(rows, columns=list(COLUMNS)).sort_values("segment", kind="stable")
-    table["segment_name"] = table["segment"].astype(str).map(run.notes()["names"]["shown"])
-    write_csv(table, run.folder / "profiles.csv")
-    table.to_parquet(_unescaped_path(run), index=False)
+    table["segment_name"] = table["segment"].map(labels.names.shown)
+    write_csv(table, folder / "profiles.csv")
+    table.to_parquet(work / "profiles.parquet", index=False)
+    return Profiles(work / "profiles.parquet", skipped)
 
 
-def read_profiles(run: Run) -> pd.DataFrame:
-    """The rows of profiles.csv, without the apostrophes that guard a spreadsheet."""
-    return pd.read_parquet(_unescaped_path(run))
-
-
-def _unescaped_path(run: Run) -> Path:
-    return run.work / "profiles.parquet"
-
-
-def _profile_features(run: Run, groups: Groups) -> list[Row]:
-    horizon = published_horizon(run.settings)
-
+def _profile_features(settings: Settings, features: SegmentedFeatures) -> list[Row]:
     def profile(feature: Feature, parts: list[Floats]) -> list[Row]:
         about = {
             "source": "transactions",
-            "feature": feature.column(horizon),
-            "description": feature.describe(run.settings.features.money_scale),
+            "feature": feature.column(features.horizon),
+            "description": feature.describe(settings.features.money_scale),
             "unit": feature.unit,
         }
-        rows = describe_numbers(parts, feature.unit, run.settings.report.min_clients)
-        return [{**row, **about, "segment": n} for n, row in zip(groups.sizes, rows, strict=True)]
+        rows = describe_numbers(parts, feature.unit, settings.report.min_clients)
+        numbered = zip(features.groups.sizes, rows, strict=True)
+        return [{**row, **about, "segment": number} for number, row in numbered]
 
-    profiled = map_features(run, horizon, present_features(run, horizon), groups, profile)
+    profiled = features.map(profile, features.present, settings.resources)
     return [row for rows in profiled for row in rows]

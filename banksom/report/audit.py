@@ -11,12 +11,14 @@ from banksom.catalogue import FEATURES
 from banksom.modelling.preparation import correlations
 from banksom.profiles.groups import on_even_scale
 from banksom.profiles.statistics import significant
+from banksom.records import Gate
 from banksom.report.charts import correlation_matrix
-from banksom.report.facts import Facts, Manifest, View
+from banksom.report.facts import Facts, View
 from banksom.report.formats import listed
 from banksom.report.spreads import box_plot
 from banksom.report.topics import TOPICS, topic_of
 from banksom.settings.model import OUTLIER_FEATURES
+from banksom.workspace.manifest import Manifest
 
 INPUT_WORDS = {
     "credits": "no credits",
@@ -36,22 +38,22 @@ def audit(facts: Facts) -> View:
         "features_used": len(facts.model.preparation.columns),
         "dropped": _dropped(facts),
         "absent": _absent(facts.manifest),
-        "settings": list(_flatten(without_client_ids(facts.manifest["settings"]))),
+        "settings": list(_flatten(without_client_ids(facts.manifest.settings))),
         "glossary": _glossary(facts),
     }
 
 
 def _gates(manifest: Manifest) -> list[View]:
     """A suite that ran for each fit is listed once."""
-    suites: dict[str, list[Manifest]] = defaultdict(list)
-    for name, gate in manifest.get("gates", {}).items():
+    suites: dict[str, list[Gate]] = defaultdict(list)
+    for name, gate in manifest.gates.items():
         suites[name.split()[0]].append(gate)
     listed_suites = []
     for name, gates in suites.items():
         checks: dict[str, bool] = {}
-        for verdict in (verdict for gate in gates for verdict in gate["expectations"]):
-            words = verdict["expectation"]
-            checks[words] = checks.get(words, True) and verdict["success"]
+        for verdict in (verdict for gate in gates for verdict in gate.expectations):
+            words = verdict.expectation
+            checks[words] = checks.get(words, True) and verdict.success
         listed_suites.append({"name": name, "times": len(gates), "checks": checks})
     return listed_suites
 
@@ -80,39 +82,39 @@ def _correlations(facts: Facts) -> bytes | None:
 
 def _dropped(facts: Facts) -> dict[str, str] | None:
     """As noted in the month of the fit. None if that month's results have been replaced."""
-    model = facts.model
-    manifest = facts.manifest
-    if not manifest["model"]["refitted"]:
-        if model.month not in facts.run.workspace.published_months():
+    model, manifest = facts.model, facts.manifest
+    if not manifest.model.refitted:
+        months = {each.month: each for each in facts.history.earlier}
+        if model.month not in months:
             return None
-        manifest = facts.published(model.month)
-    fit = manifest["fits"].get(manifest["model"]["fit"], {})
-    is_same = fit.get("features") == [column.name for column in model.preparation.columns]
-    return fit["dropped_features"] if is_same else None
+        manifest = months[model.month].manifest
+    fit = manifest.fits.get(manifest.model.fit)
+    columns = [column.name for column in model.preparation.columns]
+    return fit.dropped_features if fit and fit.features == columns else None
 
 
 def _absent(manifest: Manifest) -> dict[str, list[str]]:
     by_reason = defaultdict(list)
-    for name, inputs in manifest.get("absent_features", {}).items():
+    for name, inputs in manifest.absent_features.items():
         by_reason[listed([INPUT_WORDS[lacking] for lacking in inputs])].append(name)
     return by_reason
 
 
-def without_client_ids(settings: Manifest) -> Manifest:
+def without_client_ids(settings: View) -> View:
     """A rule may pick rows by client or by account, and the report is mailed."""
     source = settings["source"]
     hidden = {
         (source["columns"][key] or key).strip().casefold() for key in ("client_id", "account_id")
     }
 
-    def masked(when: Manifest) -> Manifest:
+    def masked(when: View) -> View:
         return {k: "(not shown)" if k.strip().casefold() in hidden else v for k, v in when.items()}
 
     rules = [rule | {"when": masked(rule["when"])} for rule in source["rules"]]
     return settings | {"source": source | {"rules": rules}}
 
 
-def _flatten(values: Manifest, prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flatten(values: View, prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")

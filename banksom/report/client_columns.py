@@ -21,7 +21,7 @@ def client_columns(facts: Facts) -> View:
     return {
         "columns": columns,
         "not_shown": len(ranked) - len(columns),
-        "not_profiled": facts.manifest.get("client_columns_not_profiled", []),
+        "not_profiled": facts.manifest.client_columns_not_profiled or [],
     }
 
 

@@ -35,26 +35,26 @@ def evidence(facts: Facts) -> View:
 
 
 def _stability(facts: Facts) -> View | None:
-    pairs = pd.read_csv(facts.run.folder / "stability.csv")
+    pairs = pd.read_csv(facts.folder / "stability.csv")
     if pairs.empty:
         return None
     fits = list(dict.fromkeys([*pairs["a"], *pairs["b"]]))
     values = dict(
         zip(zip(pairs["a"], pairs["b"], strict=True), pairs["adjusted_rand"], strict=True)
     )
-    with pq.ParquetFile(facts.run.folder / "fit_labels.parquet") as file:
+    with pq.ParquetFile(facts.folder / "fit_labels.parquet") as file:
         sizes = [np.bincount(file.read([fit]).column(0).to_numpy()) for fit in fits]
     chance = pd.DataFrame([by_chance(a, b) for a, b in combinations(sizes, 2)]).mean()
     indices = {
         key: {"measured": float(pairs[key].mean()), "by_chance": float(chance[key])}
         for key in INDICES
     }
-    facts.run.note("report/agreement", indices)
     return {
         "fits": fits,
         "pairs": len(pairs),
         "matrix": [[values.get((a, b), values.get((b, a))) for b in fits] for a in fits],
-        "indices": [{"name": INDICES[key], **figures} for key, figures in indices.items()],
+        "indices": indices,
+        "index_names": INDICES,
     }
 
 
@@ -76,17 +76,16 @@ def _silhouette(facts: Facts) -> View | None:
     if len(points) < facts.min_clients or not 1 < len(np.unique(segments)) < len(points):
         return None
     widths = separation(points, segments).widths
-    figures = {"clients": len(points), "mean": float(widths.mean())}
-    facts.run.note("report/silhouette", figures)
     picture = charts.silhouettes(widths, segments, facts.colours, facts.min_clients)
-    return {**figures, "picture": picture}
+    return {"clients": len(points), "mean": float(widths.mean()), "picture": picture}
 
 
 def _choice_of_k(facts: Facts) -> View | None:
-    choice = facts.manifest.get("k_choice")
+    choice = facts.manifest.k_choice
     if not choice:
         return None
-    return {"reason": choice["reason"], "pictures": k_plots(choice, choice["chosen"])}
+    pictures = k_plots(choice.model_dump(), len(facts.model.numbers))
+    return {"reason": choice.reason, "pictures": pictures}
 
 
 def _importance(facts: Facts) -> View:

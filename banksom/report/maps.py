@@ -5,6 +5,7 @@ import numpy as np
 from banksom.catalogue import FEATURES
 from banksom.cluster.grid import Grid
 from banksom.cluster.nearest import nearest
+from banksom.modelling.recipes import map_linkage
 from banksom.report import charts
 from banksom.report.facts import Facts, View
 from banksom.report.hexmap import HexMap, Integers
@@ -27,7 +28,7 @@ def maps(facts: Facts) -> View:
         "hits": hexmap.hits(som.hits),
         "planes": [_plane(facts, hexmap, units, name) for name in facts.leading_features],
         "dendrogram": charts.dendrogram(
-            facts.model.map_linkage(), hexmap.segments[som.hits > 0], colours
+            map_linkage(som, facts.model.recipe), hexmap.segments[som.hits > 0], colours
         ),
         "density": is_drawn
         and charts.density(facts.points, facts.sample_segments, colours, facts.min_clients),
@@ -39,8 +40,8 @@ def _unit_segments(facts: Facts, units: Integers) -> Integers:
     segments = facts.model.segments_at(facts.model.map.codebook)
     votes = np.zeros((len(segments), facts.model.k + 1))
     np.add.at(votes, (units, facts.sample_segments), 1)
-    for whole, split in facts.model.splits.items():
-        inside, parts = segments == whole, np.array(split.numbers)
+    for parent, split in facts.model.splits.items():
+        inside, parts = segments == parent, np.array(split.numbers)
         segments[inside] = parts[votes[inside][:, parts].argmax(axis=1)]
     return segments
 

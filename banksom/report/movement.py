@@ -21,41 +21,39 @@ OUTSIDE = 0
 
 
 def movement(facts: Facts) -> View:
-    earlier = [m for m in facts.run.workspace.published_months() if m < facts.run.month]
-    history = {month: _segments_in(facts, month) for month in earlier[1 - MONTHS_SHOWN :]}
+    history = {
+        each.month: segments_of(each.manifest, colours_of(each.manifest))
+        for each in facts.history.earlier[1 - MONTHS_SHOWN :]
+    }
     if not history:
         return {"previous": None, "drift": _drift(facts)}
-    before = history[earlier[-1]]
-    moves = pd.read_csv(facts.run.folder / "migration.csv").fillna(OUTSIDE)
+    previous, month = max(history), Month.parse(facts.manifest.month)
+    before = history[previous]
+    moves = pd.read_csv(facts.folder / "migration.csv").fillna(OUTSIDE)
     flows = {
         (int(then), int(now)): int(clients)
         for then, now, clients in moves[["previous_segment", "segment", "clients"]].to_numpy()
     }
-    titles = month_name(earlier[-1]), month_name(facts.run.month)
+    titles = month_name(previous), month_name(month)
     return {
         "previous": titles[0],
         "before": before,
         "flows": flows,
         "flow_picture": _draw_flows(flows, before, facts.segments, titles),
-        "sizes_picture": _draw_sizes(history | {facts.run.month: facts.segments}),
+        "sizes_picture": _draw_sizes(history | {month: facts.segments}),
         "drift": _drift(facts),
     }
 
 
-def _segments_in(facts: Facts, month: Month) -> list[Segment]:
-    manifest = facts.published(month)
-    return segments_of(manifest, colours_of(manifest))
-
-
 def _drift(facts: Facts) -> View | None:
-    drift = facts.manifest["drift"]
+    drift = facts.manifest.drift
     if not drift:
         return None
-    features = list(drift["features"].items())[:DRIFTING_FEATURES_SHOWN]
+    features = list(drift.features.items())[:DRIFTING_FEATURES_SHOWN]
     return {
-        **drift,
+        **vars(drift),
         "features": [(facts.describe(name), index) for name, index in features],
-        "scale": 1.1 * max([drift["feature_limit"], *drift["features"].values()]),
+        "scale": 1.1 * max([drift.feature_limit, *drift.features.values()]),
     }
 
 

@@ -1,7 +1,6 @@
 """report.html, section by section."""
 
-from pathlib import Path
-
+from banksom.records import ReportFigures
 from banksom.report.audit import audit
 from banksom.report.cards import cards
 from banksom.report.client_columns import client_columns
@@ -11,20 +10,17 @@ from banksom.report.maps import maps
 from banksom.report.movement import movement
 from banksom.report.overview import overview
 from banksom.report.page import write_page
-from banksom.run import Run
+
+REPORT_FILE = "report.html"
 
 
-def write_report(run: Run) -> Path:
-    """Needs the run's labels and profiles. Notes the colours, and the figures that it works out."""
-    facts = Facts(run)
-    run.note("colours", facts.colours)
-    run.note("report/sample", len(facts.sample))
-    path = run.folder / "report.html"
+def write_report(facts: Facts) -> ReportFigures:
+    found = evidence(facts)
     write_page(
-        path,
+        facts.folder / REPORT_FILE,
         "report.html",
         manifest=facts.manifest,
-        month=month_name(run.month),
+        month=month_name(facts.manifest.month),
         horizon=facts.model.horizon,
         min_clients=facts.min_clients,
         sample=len(facts.sample),
@@ -34,7 +30,12 @@ def write_report(run: Run) -> Path:
         client_columns=client_columns(facts),
         movement=movement(facts),
         map=maps(facts),
-        evidence=evidence(facts),
+        evidence=found,
         audit=audit(facts),
     )
-    return path
+    figures: ReportFigures = {"sample": len(facts.sample)}
+    if stability := found["stability"]:
+        figures["agreement"] = stability["indices"]
+    if silhouette := found["silhouette"]:
+        figures["silhouette"] = {key: silhouette[key] for key in ("clients", "mean")}
+    return figures

@@ -11,7 +11,7 @@ from banksom.settings.base import Section
 OUTLIER_FEATURES = ("Val_Ct_Tran", "Val_Dt_Tran", "Num_Ct_Tran", "Num_Dt_Tran")
 MOST_SEGMENTS = 30
 
-Recipe = Literal["stable", "thesis"]
+RecipeName = Literal["stable", "thesis"]
 MapKind = Literal["batch", "online", "growing"]
 
 
@@ -49,7 +49,7 @@ class Drift(Section):
 
 
 class Model(Section):
-    recipe: Recipe = "stable"
+    recipe: RecipeName = "stable"
     k: int | Literal["auto"] = 5
     k_range: tuple[int, int] = (2, 10)
     seed: int = Field(default=0, ge=0, lt=2**32)

@@ -1,22 +1,16 @@
-"""Starting a run's folder, and publishing it in one step."""
+"""Publishing a run in one step, and pruning those that it supersedes."""
 
-import json
 import os
 import platform
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 from banksom import __version__
-from banksom.months import Month
-from banksom.operations.freshness import published_manifest, was_refitted_on_request
-from banksom.run import Run
-from banksom.settings import Settings
 from banksom.workspace.fingerprints import file_sha256
-from banksom.workspace.folders import FORMAT_VERSION, Workspace
+from banksom.workspace.folders import Workspace
+from banksom.workspace.manifest import Manifest, StoredFile, read_manifest, write_manifest
+from banksom.workspace.run import Run
 
 LIBRARIES = (
     "duckdb",
@@ -29,49 +23,23 @@ LIBRARIES = (
     "scikit-learn",
     "scipy",
 )
-UNPUBLISHED = ("work", "notes")
 RUN_FOLDERS = "[0-9]*T[0-9]*Z-*"
 
 
-@contextmanager
-def new_run(
-    settings: Settings, workspace: Workspace, month: Month, refit: bool = False
-) -> Iterator[Run]:
-    """A run in the scratch folder, which disappears unless it is published."""
-    started = datetime.now(UTC)
-    run_id = f"{started:%Y%m%dT%H%M%S}Z-{started:%f}"
-    # Rebuilding a month must not bring back the model that someone chose to replace in it.
-    refit = refit or was_refitted_on_request(workspace, month)
-    run = Run(settings, workspace, month, workspace.scratch / run_id, refit)
-    try:
-        run.work.mkdir(parents=True)
-        run.note("format", FORMAT_VERSION)
-        run.note("run_id", run_id)
-        run.note("month", str(month))
-        run.note("started_at", started.isoformat(timespec="seconds"))
-        run.note("settings", settings.model_dump(mode="json", by_alias=True))
-        versions = {"banksom": __version__, "python": platform.python_version()}
-        run.note("versions", versions | {name: version(name) for name in LIBRARIES})
-        yield run
-    finally:
-        shutil.rmtree(run.folder, ignore_errors=True)
+def versions() -> dict[str, str]:
+    own = {"banksom": __version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in LIBRARIES}
 
 
-def publish(run: Run) -> Path:
+def publish(run: Run, manifest: Manifest) -> Path:
     """Point results/YYYY-MM at the run. One rename does it, so readers never see half a run."""
-    manifest = run.notes()
-    manifest["files"] = {
-        path.relative_to(run.folder).as_posix(): {
-            "bytes": path.stat().st_size,
-            "sha256": file_sha256(path),
-        }
+    shutil.rmtree(run.work)
+    files = {
+        path.relative_to(run.folder).as_posix(): StoredFile(path.stat().st_size, file_sha256(path))
         for path in sorted(run.folder.rglob("*"))
-        if path.is_file() and path.relative_to(run.folder).parts[0] not in UNPUBLISHED
+        if path.is_file()
     }
-    text = json.dumps(manifest, indent=2, ensure_ascii=False)
-    (run.folder / "manifest.json").write_text(text + "\n", encoding="utf-8")
-    for name in UNPUBLISHED:
-        shutil.rmtree(run.folder / name)
+    write_manifest(manifest.model_copy(update={"files": files}), run.folder)
     _flush(*run.folder.rglob("*"), run.folder)
 
     kept = run.workspace.runs / str(run.month) / run.folder.name
@@ -106,9 +74,10 @@ def _needed_runs(workspace: Workspace) -> set[str]:
     """The published ones, and those that they took their model and numbers from."""
     needed = set()
     for month in workspace.published_months():
-        manifest = published_manifest(workspace, month) or {}
-        previous = manifest.get("fingerprints", {}).get("previous") or {}
-        needed |= {workspace.published(month).resolve().name, previous.get("run_id", "")}
+        needed.add(workspace.published(month).resolve().name)
+        manifest = read_manifest(workspace.published(month))
+        if manifest and manifest.fingerprints.previous:
+            needed.add(manifest.fingerprints.previous.run_id or "")
     return needed
 
 

@@ -146,8 +146,8 @@ select
     ratio(total_positive_balance, days_positive) as Avg_Dep_Bal,
     coalesce(mean_spend_ratio, 0) as Dep_Bal_Spend_Ratio,
     -- Days to spend: the as-of month counts only if its spell has ended
-    mean_days(settled_days_90, settled_months, open_days_90) as AVG_TTSB90,
-    mean_days(settled_days_75, settled_months, open_days_75) as AVG_TTSB75,
-    mean_days(settled_days_50, settled_months, open_days_50) as AVG_TTSB50,
-    mean_days(settled_days_25, settled_months, open_days_25) as AVG_TTSB25
+    mean_days(closed_days_90, closed_months, open_days_90) as AVG_TTSB90,
+    mean_days(closed_days_75, closed_months, open_days_75) as AVG_TTSB75,
+    mean_days(closed_days_50, closed_months, open_days_50) as AVG_TTSB50,
+    mean_days(closed_days_25, closed_months, open_days_25) as AVG_TTSB25
 from eligible

@@ -2,12 +2,12 @@
 with in_window as (
     select
         *,
-        -- The window's first row settles a month that lies before the window.
-        month_index > $as_of - $horizon + 1 as settles_window_month,
-        if(settles_window_month, previous_days_to_spend_90, null) as settled_90,
-        if(settles_window_month, previous_days_to_spend_75, null) as settled_75,
-        if(settles_window_month, previous_days_to_spend_50, null) as settled_50,
-        if(settles_window_month, previous_days_to_spend_25, null) as settled_25
+        -- The window's first row closes a month that lies before the window.
+        month_index > $as_of - $horizon + 1 as closes_window_month,
+        if(closes_window_month, previous_days_to_spend_90, null) as closed_90,
+        if(closes_window_month, previous_days_to_spend_75, null) as closed_75,
+        if(closes_window_month, previous_days_to_spend_50, null) as closed_50,
+        if(closes_window_month, previous_days_to_spend_25, null) as closed_25
     from partials
     where month_index > $as_of - $horizon
 )
@@ -95,14 +95,14 @@ select
     sum(sum_positive_balance)::double as total_positive_balance,
     avg(spend_ratio) as mean_spend_ratio,
     max(opening_balance) filter (month_index = $as_of - $horizon + 1)::double as first_balance,
-    sum(settled_90)::integer as settled_days_90,
+    sum(closed_90)::integer as closed_days_90,
     max(days_to_spend_90) filter (month_index = $as_of) as open_days_90,
-    sum(settled_75)::integer as settled_days_75,
+    sum(closed_75)::integer as closed_days_75,
     max(days_to_spend_75) filter (month_index = $as_of) as open_days_75,
-    sum(settled_50)::integer as settled_days_50,
+    sum(closed_50)::integer as closed_days_50,
     max(days_to_spend_50) filter (month_index = $as_of) as open_days_50,
-    sum(settled_25)::integer as settled_days_25,
+    sum(closed_25)::integer as closed_days_25,
     max(days_to_spend_25) filter (month_index = $as_of) as open_days_25,
-    count(settled_90) as settled_months
+    count(closed_90) as closed_months
 from in_window
 group by client_id

@@ -1,5 +1,5 @@
 -- One row for each client seen so far, from the list of its closing balances, one a day.
--- A days_to_spend is null while the balance has not fallen that far; the next month settles it.
+-- A days_to_spend is null while the balance has not fallen that far; the next month closes it.
 with peaks as (
     select
         client_number,

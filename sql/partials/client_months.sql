@@ -68,13 +68,13 @@ select
     balances.days_to_spend_75::integer as days_to_spend_75,
     balances.days_to_spend_50::integer as days_to_spend_50,
     balances.days_to_spend_25::integer as days_to_spend_25,
-    settled_spells.previous_days_to_spend_90::integer as previous_days_to_spend_90,
-    settled_spells.previous_days_to_spend_75::integer as previous_days_to_spend_75,
-    settled_spells.previous_days_to_spend_50::integer as previous_days_to_spend_50,
-    settled_spells.previous_days_to_spend_25::integer as previous_days_to_spend_25
+    closed_spells.previous_days_to_spend_90::integer as previous_days_to_spend_90,
+    closed_spells.previous_days_to_spend_75::integer as previous_days_to_spend_75,
+    closed_spells.previous_days_to_spend_50::integer as previous_days_to_spend_50,
+    closed_spells.previous_days_to_spend_25::integer as previous_days_to_spend_25
 from balances
 left join flows on balances.client_number = flows.client_number
 left join large_flows on balances.client_number = large_flows.client_number
 left join sweeps on balances.client_number = sweeps.client_number
-left join settled_spells on balances.client_number = settled_spells.client_number
+left join closed_spells on balances.client_number = closed_spells.client_number
 order by balances.client_number

@@ -2,16 +2,20 @@
 
 import csv
 import random
+from collections import namedtuple
+from datetime import UTC, datetime
 
 import pandas as pd
 
 from banksom.catalogue import feature_name
 from banksom.months import Month
-from banksom.run import Run
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.run import Run
 from tests.features.plain import Row
 from tests.support import compute_features
+
+Computed = namedtuple("Computed", ["clients", "features"])
 
 
 def run_product(folder, rows, as_of, quality, seed=0, timed=True, **sections):
@@ -29,19 +33,18 @@ def run_settings(folder, settings, as_of):
     """Unlike the `make_run` fixture, this lets a whole module share one run."""
     workspace = Workspace(folder / "workspace")
     workspace.create()
-    run = Run(settings, workspace, Month(as_of), workspace.scratch / "run")
+    run = Run(settings, workspace, Month(as_of), False, datetime.now(UTC))
     run.work.mkdir(parents=True)
-    compute_features(run)
-    return run
+    return Computed(*compute_features(run))
 
 
 def read_features(run, horizon):
-    table = pd.read_parquet(run.features(horizon)).set_index("client_id")
+    table = pd.read_parquet(run.features.files[horizon]).set_index("client_id")
     return table.rename(columns=feature_name).sort_index()
 
 
 def read_statuses(run):
-    return pd.read_parquet(run.clients).set_index("client_id")["status"].to_dict()
+    return pd.read_parquet(run.clients.statuses).set_index("client_id")["status"].to_dict()
 
 
 def _write(path, header, rows):

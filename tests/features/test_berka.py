@@ -15,7 +15,9 @@ def test_berka_matches_the_reference_features(public_data, tmp_path):
 
     expected = pd.read_csv(public_data / "berka" / "expected_1994-02.csv", dtype={"client_id": str})
     expected = expected.set_index("client_id").sort_index()
-    tables = [pd.read_parquet(run.features(horizon)).set_index("client_id") for horizon in (3, 12)]
+    tables = [
+        pd.read_parquet(run.features.files[horizon]).set_index("client_id") for horizon in (3, 12)
+    ]
     found = pd.concat(tables, axis=1).sort_index()
     assert expected.shape == (742, 90)
     # The reference has six decimals.

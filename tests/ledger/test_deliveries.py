@@ -45,8 +45,7 @@ def broken(run, ledger):
 
 def stopped(run, ledger):
     with pytest.raises(GateError, match="nothing was published") as caught:
-        check_ledger(run, ledger)
-    assert not run.notes()["gates"]["ledger"]["success"]
+        check_ledger(run.settings, ledger, run.month, run.workspace.scratch)
     assert not re.search(r"\b00\d\d\b|\d\.\d\d\b", str(caught.value)), "an id or an amount"
     return str(caught.value)
 
@@ -121,9 +120,9 @@ def test_a_bad_delivery_is_named_and_the_flow_publishes_nothing(prefect_server, 
 
 def test_a_sound_delivery_passes_and_its_rows_add_up(deliver):
     run, ledger = deliver({"a": IDS, "again": IDS[:500]}, month="2025-03")
-    check_ledger(run, ledger)
-    assert [entry["file"] for entry in run.notes()["inputs"]] == ["a.csv", "again.csv"]
-    assert run.notes()["rows"] == {
+    delivery = check_ledger(run.settings, ledger, run.month, run.workspace.scratch)
+    assert [entry.file for entry in delivery.inputs] == ["a.csv", "again.csv"]
+    assert vars(delivery.rows) == {
         "read": 2100,
         "used": 1200,
         "excluded": {"repeated id": 500, "after the as-of month": 400},
@@ -209,8 +208,9 @@ def test_unreadable_rows_go_to_the_rejects_file_and_need_a_tolerance(deliver, tm
     assert rejects[0]["cells"].startswith("[") and "=12.34.5" in rejects[0]["cells"]
 
     run, ledger = deliver({"a": rows}, unreadable_tolerance=0.003)
-    check_ledger(run, ledger)
-    assert run.notes()["rows"]["excluded"] == {"unreadable": 4}
+    assert check_ledger(run.settings, ledger, run.month, run.workspace.scratch).rows.excluded == {
+        "unreadable": 4
+    }
     assert broken(*deliver({"a": rows}, unreadable_tolerance=0.002)) == {"unreadable_rows"}
 
 

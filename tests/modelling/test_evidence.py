@@ -1,5 +1,7 @@
 """How far the default recipe's segments hold, and whether the run says so truly."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,24 +9,26 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 from banksom.modelling.k_evidence import best_k
-from banksom.modelling.summary import summary_lines
 from banksom.modelling.support import LEAST_SEPARATION, separation
 from banksom.settings import Settings, load_settings
 from tests.modelling.mixed_bank import MixedBank
-from tests.modelling.support import segment, write_features
+from tests.stages import ONE_FIT, segment, segment_run
 from tests.support import compute_features
 
 ONE_HORIZON = {"features": {"horizons": [12]}}
 
 
-def test_overlapping_personas_hold_and_confident_clients_hold_best(make_run):
+@pytest.fixture
+def run(prefect_server, tmp_path):
+    return partial(segment, tmp_path)
+
+
+def test_overlapping_personas_hold_and_confident_clients_hold_best(run):
     bank = MixedBank(10_000, seed=3)
-    run = make_run()
-    write_features(run, bank.features)
-    labels = segment(run, evidence=False)
+    result = run(bank.features)
+    labels, by_fit = result.labels, result.by_fit
     assert adjusted_rand_score(bank.personas, labels["segment"]) > 0.6
 
-    by_fit = pd.read_parquet(run.folder / "fit_labels.parquet").set_index("client_id")
     agreeing = 0
     for fit in by_fit:
         shared = pd.crosstab(by_fit[fit], labels["segment"])
@@ -39,26 +43,23 @@ def test_overlapping_personas_hold_and_confident_clients_hold_best(make_run):
         max((first & (x == n)).sum() / (first | (x == n)).sum() for n in range(1, 6))
         for _, x in by_fit.drop(columns="12M_SAMP1").items()
     ]
-    assert run.notes()["segments"][0]["jaccard"] == pytest.approx(np.mean(best))
+    assert result.manifest.segments[0].jaccard == pytest.approx(np.mean(best))
 
 
-def test_berka_holds_and_is_supported(make_run, public_data):
+def test_berka_holds_and_is_supported(prefect_server, make_run, public_data):
     settings = load_settings(public_data / "berka" / "banksom.toml")
     run = make_run("1994-02", **{name: getattr(settings, name) for name in Settings.model_fields})
-    compute_features(run)
-    segment(run)
-    manifest = run.notes()
-    assert manifest["stability"]["between_samples"] >= 0.8
-    assert manifest["stability"]["between_horizons"] >= 0.65
-    assert manifest["support"]["supported"]
-    assert manifest["k_choice"]["candidates"] == list(range(2, 11))
+    manifest = segment_run(run, *compute_features(run)).manifest
+    assert manifest.stability.between_samples >= 0.8
+    assert manifest.stability.between_horizons >= 0.65
+    assert manifest.support.supported
+    assert manifest.k_choice.candidates == list(range(2, 11))
+    assert "supported" not in manifest.k_choice.model_dump()
 
 
-def test_a_bank_without_personas_is_said_to_have_no_segments(make_run):
-    run = make_run(**ONE_HORIZON, sampling={"fractions": [1]}, model={"k": 2, "k_range": [2, 3]})
-    write_features(run, MixedBank(1500, separation=0).features)
-    segment(run)
-    assert "The segments are not supported by the data" in " ".join(summary_lines(run.notes()))
+def test_a_bank_without_personas_is_said_to_have_no_segments(run):
+    result = run(MixedBank(1500, separation=0).features, model={"k": 2}, **ONE_FIT)
+    assert "The segments are not supported by the data" in result.summary
 
 
 def test_one_long_cloud_is_no_structure_and_two_clouds_are():
@@ -71,10 +72,10 @@ def test_one_long_cloud_is_no_structure_and_two_clouds_are():
 
 
 @pytest.mark.parametrize("shares", [(0.4, 0.3, 0.3), (0.2, 0.2, 0.2, 0.2, 0.2)])
-def test_auto_finds_the_number_of_personas(make_run, shares):
-    run = make_run(**ONE_HORIZON, model={"k": "auto", "k_range": [2, 7]})
-    write_features(run, MixedBank(900, seed=3, shares=shares, separation=2).features)
-    assert segment(run)["segment"].max() == len(shares) == run.notes()["k_choice"]["chosen"]
+def test_auto_finds_the_number_of_personas(run, shares):
+    bank = MixedBank(900, seed=3, shares=shares, separation=2)
+    result = run(bank.features, model={"k": "auto", "k_range": [2, 7]}, **ONE_HORIZON)
+    assert result.segments.max() == len(shares) == result.manifest.k_choice.chosen
 
 
 def test_an_unstable_k_loses_and_a_standing_k_is_not_dropped_lightly():
@@ -96,11 +97,10 @@ def test_an_unstable_k_loses_and_a_standing_k_is_not_dropped_lightly():
     ],
     ids=str,
 )
-def test_other_methods_and_maps_find_clear_personas(make_run, model):
+def test_other_methods_and_maps_find_clear_personas(run, model):
     bank = MixedBank(600, shares=(0.4, 0.3, 0.3), separation=2.5)
-    run = make_run(**ONE_HORIZON, sampling={"fractions": [1]}, model={"k": 3, **model})
-    write_features(run, bank.features)
-    assert adjusted_rand_score(bank.personas, segment(run, evidence=False)["segment"]) > 0.8
+    result = run(bank.features, model={"k": 3, **model}, **ONE_FIT)
+    assert adjusted_rand_score(bank.personas, result.segments) > 0.8
 
 
 @pytest.mark.parametrize(

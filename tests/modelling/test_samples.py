@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from banksom.modelling import features
-from banksom.modelling.samples import Fit, draw_samples, read_sample, sample_sizes
-from tests.modelling.support import write_features
+from banksom.features import store
+from banksom.modelling.samples import draw_samples, sample_sizes
+from tests.stages import write_features
 
 
 @pytest.mark.parametrize(
@@ -24,14 +24,20 @@ def test_samples_grow_together(clients, sizes):
 @pytest.fixture
 def draw(make_run, monkeypatch):
     """The clients of each fit, whose one feature is their number."""
-    monkeypatch.setattr(features, "CHUNK_CLIENTS", 300)
+    monkeypatch.setattr(store, "CHUNK_CLIENTS", 300)
 
     def numbers(clients, seed=0):
         run = make_run(model={"seed": seed})
         table = pd.DataFrame({"Val_Dt_Tran": clients}, index=[f"c{n}" for n in clients])
-        write_features(run, lambda _: table)
-        draw_samples(run, 5)
-        return lambda *fit: read_sample(run, Fit(*fit, k=5))["Val_Dt_Tran"].tolist()
+        _, features = write_features(run, lambda _: table)
+        samples = draw_samples(run.settings, features, run.month, run.work)
+
+        def read(*fit):
+            values = samples.read(*fit)["Val_Dt_Tran"]
+            assert values.index.tolist() == [f"c{value:.0f}" for value in values]
+            return values.tolist()
+
+        return read
 
     return numbers
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,18 +13,20 @@ from scipy.spatial.distance import cdist
 from banksom.errors import BanksomError
 from banksom.modelling.storage import load_model
 from tests.modelling.mixed_bank import MixedBank
-from tests.modelling.support import segment, write_features
+from tests.stages import ONE_FIT, segment
+
+
+@pytest.fixture(scope="module")
+def published(prefect_server, tmp_path_factory):
+    return segment(tmp_path_factory.mktemp("workspace"), MixedBank(300).features, **ONE_FIT).folder
 
 
 @pytest.fixture
-def run(make_run):
-    run = make_run(features={"horizons": [12]}, sampling={"fractions": [1]})
-    write_features(run, MixedBank(300).features)
-    segment(run, evidence=False)
-    return run
+def results(published, tmp_path):
+    return shutil.copytree(published, tmp_path / "results")
 
 
-def test_a_new_process_gives_the_same_labels(run):
+def test_a_new_process_gives_the_same_labels(results):
     script = """
 from pathlib import Path
 import pandas as pd
@@ -35,13 +38,13 @@ segments = load_model(Path("model.json")).predict(features)
 assert segments.tolist() == pd.read_parquet("labels.parquet")["segment"].tolist()
 """
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
-    subprocess.run([sys.executable, "-c", script], cwd=run.folder, env=environment, check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=results, env=environment, check=True)
 
 
-def test_the_documented_steps_give_the_same_labels(run):
-    model = json.loads((run.folder / "model.json").read_text())
-    arrays = dict(np.load(run.folder / "model.npz"))
-    features = pd.read_parquet(run.features(12))
+def test_the_documented_steps_give_the_same_labels(results):
+    model = json.loads((results / "model.json").read_text())
+    arrays = dict(np.load(results / "model.npz"))
+    features = pd.read_parquet(results / "features_l12m.parquet")
     transforms = {"log": np.log1p, "sqrt": np.sqrt}
     values = np.column_stack(
         [
@@ -51,20 +54,20 @@ def test_the_documented_steps_give_the_same_labels(run):
     )
     z = ((values - arrays["offset"]) / arrays["scale"]).clip(-model["clip"], model["clip"])
     distances = cdist(z @ arrays["projection"] @ arrays["metric"], arrays["centres"])
-    published = pd.read_parquet(run.folder / "labels.parquet")["segment"]
+    published = pd.read_parquet(results / "labels.parquet")["segment"]
     assert arrays["centre_segments"][distances.argmin(axis=1)].tolist() == published.tolist()
 
 
-def test_a_newer_format_is_refused(run):
-    path = run.folder / "model.json"
+def test_a_newer_format_is_refused(results):
+    path = results / "model.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     with pytest.raises(BanksomError, match="newer banksom"):
         load_model(path)
 
 
 @pytest.mark.parametrize("damage", ["missing", "cut off", "changed", "pickled"])
-def test_damaged_arrays_are_refused(run, damage):
-    path = run.folder / "model.npz"
+def test_damaged_arrays_are_refused(results, damage):
+    path = results / "model.npz"
     arrays = dict(np.load(path))
     if damage == "missing":
         path.unlink()
@@ -74,4 +77,4 @@ def test_damaged_arrays_are_refused(run, damage):
         centres = arrays["centres"] + 1 if damage == "changed" else np.array([{}])
         np.savez(path, **arrays | {"centres": centres})
     with pytest.raises(BanksomError, match="missing or damaged"):
-        load_model(run.folder / "model.json")
+        load_model(results / "model.json")

@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from banksom.io.database import connect
 from banksom.operations.failures import safe_errors
 from banksom.workspace import Workspace
 from tests.operations.support import (
@@ -20,14 +21,15 @@ from tests.operations.support import (
 
 
 def kill_points(history):
-    """Half way through the stages that write the cache, and after the last write of the others."""
+    """Half way through the stages that write the cache, and at the start of the others."""
     stages = manifest(history, JUNE)["timings"]
     partials = "partials of bucket 0"
     assert len(stages) >= 10 and partials in stages
     # A stage whose work is cached does not run again, so those must be killed in order.
     yield "ingest", "os.rename", "cache/ledger/files"
     yield partials, "os.rename", "clients-0.parquet"
-    yield from ((stage, "open", "notes/timings") for stage in stages if stage != partials)
+    yield from ((stage, None, "") for stage in stages if stage not in ("ingest", partials))
+    yield "publish", None, ""
     yield "publish", "os.rename", "results/2025-06"
 
 
@@ -70,7 +72,11 @@ def test_a_signal_during_a_query_is_not_reported_as_an_error(make_run):
     run = make_run(resources={"threads": 1})
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        with pytest.raises(KeyboardInterrupt), safe_errors(run.workspace), run.connect() as db:
+        with (
+            pytest.raises(KeyboardInterrupt),
+            safe_errors(run.workspace),
+            connect(run.settings.resources) as db,
+        ):
             signal.setitimer(signal.ITIMER_REAL, 0.2)
             db.connection.execute("select sum(hash(range)) from range(1000000000)")
     finally:

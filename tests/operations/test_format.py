@@ -25,8 +25,8 @@ def test_a_workspace_of_format_1_opens_and_carries_on(prefect_server, small_bank
     results = segment_clients(load_settings(small_bank.config), workspace, JUNE)
 
     june = manifest(workspace, JUNE)
-    assert june["drift"]["model"] == may.manifest["model"]["id"]
-    assert june["fingerprints"]["previous"]["run_id"] == may.manifest["run_id"]
+    assert june["drift"]["model"] == may.manifest.model.id
+    assert june["fingerprints"]["previous"]["run_id"] == may.manifest.run_id
     labels = pd.read_parquet(results / "labels.parquet")
     both = pd.read_parquet(workspace.published(MAY) / "labels.parquet").merge(
         labels, on="client_id"

@@ -82,7 +82,7 @@ def test_a_run_leaves_the_users_prefect_alone_and_no_process(runs):
 
 
 def test_no_task_record_is_lost_at_exit(runs):
-    stages = [*manifest(runs.sound, JUNE)["timings"], "publish", "artifacts"]
+    stages = [*manifest(runs.sound, JUNE)["timings"], "manifest", "publish", "artifacts"]
     names = [name if name == "ingest" else f"2025-06 {name}" for name in stages]
     assert "ingest" in names
     recorded = query(runs.sound, "select name, state_type from task_run")

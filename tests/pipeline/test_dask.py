@@ -74,7 +74,7 @@ def test_a_cluster_gives_the_local_labels_even_if_a_worker_is_killed(labels, tmp
 
 
 def test_a_scheduler_that_does_not_answer_is_named(labels, monkeypatch):
-    monkeypatch.setattr("banksom.tasks.fan_out.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("banksom.tasks.runner.CONNECT_SECONDS", 0.5)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -62,7 +62,7 @@ def damage_output(monkeypatch, target, damage):
     """Let the real function run, then spoil what it made before the gate sees it."""
     module, name = target.rsplit(".", 1)
     real = getattr(import_module(module), name)
-    monkeypatch.setattr(target, lambda *args, **kwargs: damage(real(*args, **kwargs), args[0]))
+    monkeypatch.setattr(target, lambda *args, **kwargs: damage(real(*args, **kwargs), args))
 
 
 def test_ledger_gate(fails_at, small_bank, tmp_path):
@@ -91,15 +91,15 @@ def test_features_gate(fails_at, workspace):
 
 
 def test_matrix_gate(fails_at, monkeypatch):
-    def damage(training, run):
+    def damage(training, _):
         return replace(training, features=training.features.iloc[10:])
 
-    damage_output(monkeypatch, "banksom.tasks.fitting.clean_sample", damage)
+    damage_output(monkeypatch, "banksom.tasks.fitting.clean", damage)
     fails_at("matrix")
 
 
 def test_model_gate(fails_at, monkeypatch):
-    def damage(model, run):
+    def damage(model, _):
         return replace(model, map=replace(model.map, codebook=model.map.codebook * np.nan))
 
     damage_output(monkeypatch, "banksom.tasks.fitting.train_model", damage)
@@ -107,8 +107,8 @@ def test_model_gate(fails_at, monkeypatch):
 
 
 def test_labels_gate(fails_at, monkeypatch):
-    def damage(result, run):
-        labels = run.folder / "labels.parquet"
+    def damage(result, arguments):
+        labels = arguments[-1]
         pd.read_parquet(labels).iloc[1:].to_parquet(labels)
         return result
 

@@ -18,8 +18,9 @@ def features(make_run, small_bank, extracts):
     def compute(month):
         settings = load_settings(small_bank.config, [extracts])
         run = make_run(month, **dict(settings))
-        compute_features(run)
-        return pd.read_parquet(run.features(3)).set_index("client_id").sort_index()
+        return (
+            pd.read_parquet(compute_features(run)[1].files[3]).set_index("client_id").sort_index()
+        )
 
     return compute
 

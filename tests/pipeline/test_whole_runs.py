@@ -59,8 +59,7 @@ def test_when_nobody_passes_the_suggested_thresholds_work(segment, public_data, 
     rule, promised = re.findall(r"(months = .*?) +\(([\d,]+) pass\)", str(failure.value))[0]
     eligibility = tomllib.loads(rule.replace(", ", "\n"))
     run = make_run("1994-02", source=settings.source, eligibility=eligibility)
-    compute_features(run)
-    assert len(pd.read_parquet(run.features(3))) == int(promised.replace(",", "")) > 0
+    assert len(compute_features(run)[1].client_ids()) == int(promised.replace(",", "")) > 0
 
 
 def test_a_missing_month_is_named(segment, small_bank, tmp_path):

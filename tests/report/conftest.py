@@ -2,21 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from banksom.ledger import ingest
-from banksom.ledger.gate import check_ledger
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.simulation import simulate
 from banksom.workspace import Workspace
-from banksom.workspace.publishing import new_run
 from tests.report.browser import chromium
-from tests.report.support import FORMULA, MARKUP, finish
-from tests.support import compute_features
+from tests.report.support import FORMULA, MARKUP
 
 
 @pytest.fixture(scope="session")
-def results(tmp_path_factory):
+def results(prefect_server, tmp_path_factory):
     """The second month of a simulated bank, whose settings and client table hold awkward text."""
+    from banksom.flows.segmentation import segment_clients
+
     root = tmp_path_factory.mktemp("bank")
     simulate(root / "bank", 600, 4)
     clients = pd.read_parquet(root / "bank/clients.parquet")
@@ -36,13 +34,8 @@ def results(tmp_path_factory):
         }
     )
     workspace = Workspace(root / "workspace")
-    workspace.create()
     for month in ("2025-03", "2025-04"):
-        with new_run(settings, workspace, Month.parse(month)) as run:
-            if month == "2025-04":
-                check_ledger(run, ingest(settings, workspace))
-            compute_features(run)
-            published = finish(run, has_report=month == "2025-04")
+        published = segment_clients(settings, workspace, Month.parse(month))
     return published
 
 

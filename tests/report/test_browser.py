@@ -53,7 +53,7 @@ RUNS = {
 
 
 @pytest.mark.parametrize("case", RUNS)
-def test_an_unusual_run_gives_a_whole_report(case, tmp_path, browser):
+def test_an_unusual_run_gives_a_whole_report(prefect_server, case, tmp_path, browser):
     features, sections = RUNS[case]
     results = publish_features(tmp_path, features(), **sections)
     page = page_of(results)
@@ -69,12 +69,12 @@ def test_an_unusual_run_gives_a_whole_report(case, tmp_path, browser):
         assert profiles.loc[:, "mean":"p_value"].isna().all(axis=None)
 
 
-def test_colours_follow_the_segments_when_one_goes(tmp_path):
+def test_colours_follow_the_segments_when_one_goes(prefect_server, tmp_path):
     features = MixedBank(500, separation=2).features(12)
-    first = manifest_of(publish_features(tmp_path, features, "2025-11", evidence=False))
+    first = manifest_of(publish_features(tmp_path, features, "2025-11"))
     labels = pd.read_parquet(tmp_path / "results/2025-11/labels.parquet")
     remaining = features.drop(labels.loc[labels["segment"] == 2, "client_id"])
-    results = publish_features(tmp_path, remaining, "2025-12", evidence=False, model={"k": 4})
+    results = publish_features(tmp_path, remaining, "2025-12", model={"k": 4})
     second = manifest_of(results)
     moved = {move["to"]: move["from"] for move in second["matching"]["renumbered"]}
     assert 5 in moved.values()

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from banksom.profiles.groups import SegmentedFeatures
 from banksom.profiles.names import name_segments
 from banksom.settings import Settings
 from tests.modelling.mixed_bank import MixedBank
-from tests.modelling.support import write_features
+from tests.stages import write_features
 
 ONE_HORIZON = {"horizons": [12]}
 THREE_KINDS = pd.DataFrame(
@@ -26,8 +27,13 @@ THREE_KINDS = pd.DataFrame(
 def name(make_run):
     def name(features, segments, inherited=None, **report):
         run = make_run(features=ONE_HORIZON, report=report)
-        write_features(run, lambda _: features.set_axis([f"c{i}" for i in range(len(features))]))
-        return name_segments(run, np.asarray(segments), inherited or {}), run.notes()["names"]
+        table = features.set_axis([f"c{i}" for i in range(len(features))])
+        _, tables = write_features(run, lambda _: table)
+        labels = run.work / "labels.parquet"
+        pd.DataFrame({"client_id": table.index, "segment": segments})[::-1].to_parquet(labels)
+        segmented = SegmentedFeatures.of(tables, 12, labels)
+        names = name_segments(run.settings, segmented, inherited or {})
+        return names.shown, names
 
     return name
 
@@ -65,8 +71,7 @@ def test_settings_replace_a_name_by_number_or_by_name(name):
         2: "Digital",
         3: "Debit-order payers, low balances (3)",
     }
-    assert noted["measured"]["2"] == "App-first, high balances"
-    assert noted["shown"]["2"] == "Digital"
+    assert noted.measured[2] == "App-first, high balances"
 
 
 def test_one_name_for_two_segments_is_refused():

@@ -133,7 +133,9 @@ def test_the_audit_is_the_manifest(results, page):
     read, *excluded, used, _ = (number(row[0]) for row in cells(by_id(page, "rows")))
     assert read == manifest["rows"]["read"] == used + sum(excluded)
     assert all(file["sha256"] in text(by_id(page, "inputs")) for file in manifest["inputs"])
-    checks = len(manifest["gates"]["ledger"]["expectations"])
+    checks = sum(
+        {name.split()[0]: len(g["expectations"]) for name, g in manifest["gates"].items()}.values()
+    )
     assert f"{checks} of {checks} checks passed" in text(by_id(page, "gates"))
     assert "eligibility.months 3" in text(by_id(page, "settings"))
     assert f"duckdb {manifest['versions']['duckdb']}" in text(by_id(page, "versions"))
@@ -171,4 +173,4 @@ def test_a_segment_has_one_colour(page):
 
 
 def test_the_map_of_a_published_month_is_a_png(results):
-    assert map_png(results).startswith(b"\x89PNG")
+    assert map_png(results / "model.json", dict(enumerate(PALETTE, start=1))).startswith(b"\x89PNG")

@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 from banksom.catalogue import FEATURES
 from banksom.cluster.grid import Grid
 from banksom.cluster.ward import cut, ward_linkage
+from banksom.records import Stability, Support
 from banksom.report.audit import without_client_ids
 from banksom.report.evidence import by_chance
 from banksom.report.formats import percent, rounded
@@ -122,11 +123,10 @@ def test_chance_is_what_shuffled_labels_give():
     ],
 )
 def test_the_verdict_follows_the_evidence(samples, is_weak, is_supported, level, words):
-    manifest = {
-        "stability": {"between_samples": samples, "between_horizons": None},
-        "support": {"supported": is_supported, "sentence": "One cloud."},
-    }
-    said = verdict(manifest, [SimpleNamespace(number=4, is_weak=is_weak)])
+    manifest = SimpleNamespace(
+        stability=Stability(samples, None), support=Support(is_supported, "One cloud.", 1, 1.2)
+    )
+    said = verdict(manifest, [SimpleNamespace(number=4, weak=is_weak)])
     assert said["level"] == level
     assert words in f"{said['headline']} {said['text']}"
 

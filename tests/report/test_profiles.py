@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,9 @@ from scipy import stats
 
 from banksom.io.spreadsheet import write_csv
 from banksom.profiles.table import write_profiles
-from tests.modelling.support import write_features
+from banksom.records import Names
+from banksom.tracking.labels import Labels
+from tests.stages import write_features
 
 SEGMENTS = np.repeat([1, 2, 3], [40, 31, 29])
 IDS = [f"c{i:03}" for i in range(100)]
@@ -18,15 +22,17 @@ def profile(make_run):
     def profile(features=None, clients=None, segments=SEGMENTS, order=slice(None)):
         run = make_run(features={"horizons": [3]})
         table = pd.DataFrame(features or {"Num_Dt_Tran": range(100)}, index=IDS).iloc[order]
-        write_features(run, lambda _: table)
-        np.save(run.work / "segments.npy", segments[order])
+        _, tables = write_features(run, lambda _: table)
         labels = pd.DataFrame({"client_id": [*IDS, "ineligible"], "segment": [*segments, None]})
         labels.astype({"segment": "Int16"}).to_parquet(run.folder / "labels.parquet")
-        run.note("names", {"shown": {n: f"Name {n}" for n in range(1, 5)}})
+        names = Names({}, {n: f"Name {n}" for n in range(1, 5)})
         if clients:
+            tables = replace(tables, client_table=run.work / "client_table.parquet")
             listed = pd.DataFrame({"client_id": [*IDS, "ineligible"]}).join(pd.DataFrame(clients))
-            listed.iloc[::-1].iloc[order].to_parquet(run.client_table, index=False)
-        write_profiles(run)
+            listed.iloc[::-1].iloc[order].to_parquet(tables.client_table, index=False)
+        write_profiles(
+            run.settings, tables, Labels(run.folder / "labels.parquet", names), run.folder, run.work
+        )
         return pd.read_csv(
             run.folder / "profiles.csv", index_col=["feature", "segment"]
         ).sort_index()

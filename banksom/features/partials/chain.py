@@ -49,7 +49,7 @@ def _chain_ends(before: Ints, after: Ints, expected: int) -> tuple[float, int, i
     In a chain, every balance after a row is the balance before another, but for the two ends.
     So leave one out of each list and pair the rest in order; the ends are those that leave the
     least mismatch. That needs no tolerance for rounding. Rows that net to zero fit at several
-    ends, and the `expected` opening, at half weight, settles which.
+    ends, and the `expected` opening, at half weight, decides which.
     """
     paired = 0.0  # none left out so far
     no_opening = (np.inf, 0)  # a `before` left out
@@ -87,7 +87,7 @@ def _sort(values: Ints) -> None:
 
 
 @kernel
-def _settle(tied: Movements, expected: int, room: Ints) -> tuple[float, int, int]:
+def _order_ties(tied: Movements, expected: int, room: Ints) -> tuple[float, int, int]:
     """(mismatch, opening, closing) of an account's rows that share one time.
 
     An event often shows the amount that was refused, so it moves the balance only if the
@@ -144,7 +144,7 @@ def _first_balance(rows: Movements, room: Ints) -> int:
         has_balance = False
         for row in rows[start:end]:
             has_balance |= row["balance"] != UNKNOWN
-        _, opening, closing = _settle(rows[start:end], moved, room)
+        _, opening, closing = _order_ties(rows[start:end], moved, room)
         if has_balance and abs(closing - opening) > ROUNDING:
             return opening - moved
         if has_balance and doubtful == UNKNOWN:
@@ -188,7 +188,7 @@ def follow_balances(
             if end == start + 1 and row["balance"] != UNKNOWN and (is_new or not row["is_event"]):
                 mismatch, before, after = 0.0, row["balance"] - row["amount"], row["balance"]
             else:
-                mismatch, before, after = _settle(rows[start:end], balance, room)
+                mismatch, before, after = _order_ties(rows[start:end], balance, room)
             if is_new:  # the first row's own word stands, whatever later rows round to
                 opening, balance, is_new = before, before, False
             elif mismatch + abs(before - balance) / 2 > ROUNDING:

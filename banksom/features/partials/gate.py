@@ -1,18 +1,22 @@
-"""The partials gate."""
+"""What the partials gate judges."""
+
+from pathlib import Path
 
 import pandas as pd
 
 from banksom.features.partials.store import Partials
-from banksom.gates import pass_gate
+from banksom.io.database import connect
 from banksom.ledger import Ledger
 from banksom.months import Month
-from banksom.run import Run
+from banksom.settings import Settings
 
 
-def gate_partials(run: Run, ledger: Ledger, partials: Partials) -> None:
-    window = run.month.window(run.settings.longest_window)
+def measure_partials(
+    settings: Settings, ledger: Ledger, partials: Partials, as_of: Month, scratch: Path
+) -> pd.DataFrame:
+    window = as_of.window(settings.longest_window)
     by_bucket = []
-    with run.connect() as db:
+    with connect(settings.resources, scratch) as db:
         for bucket in range(partials.buckets):
             db.view("partials", partials.files(window, bucket))
             by_bucket.append(db.frame("partials/measurements"))
@@ -20,4 +24,4 @@ def gate_partials(run: Run, ledger: Ledger, partials: Partials) -> None:
     table = table.reindex([month.index for month in window], fill_value=0)
     table["place"] = [str(Month(index)) for index in table.index]
     table["rows_in_ledger"] = [ledger.count_rows(month) for month in window]
-    pass_gate(run, "partials", table)
+    return table

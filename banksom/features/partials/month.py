@@ -60,7 +60,7 @@ def summarise_month(
     }
     db.connection.register("daily_balances", pa.table(daily_balances))
     db.table("partials/balances", money_scale=money_scale)
-    db.table("partials/settled_spells")
+    db.table("partials/closed_spells")
     db.write("partials/client_months", clients_file, month_index=month.index)
     accounts = {
         "client_id": numbering.client_ids.take(numbering.client_of_account),

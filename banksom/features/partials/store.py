@@ -9,13 +9,14 @@ from pathlib import Path
 from banksom.io.database import connect
 from banksom.ledger import Ledger
 from banksom.months import Month
+from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.fingerprints import code_fingerprint, fingerprint
 
 
 @dataclass(frozen=True)
-class Partials:
+class Partials(StageResult):
     """Where the partials of the ledger's months up to the as-of month belong."""
 
     folders: dict[Month, Path]

@@ -3,19 +3,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from banksom.modelling.drift import measure_drift, population_stability, take_baseline
 from banksom.modelling.fitting import clean, train_model
 from banksom.modelling.samples import Fit
+from banksom.months import Month
+from banksom.settings import Settings
 from banksom.settings.model import Drift
+from banksom.tracking.drift import measure_drift, population_stability, take_baseline
 from tests.modelling.mixed_bank import MixedBank
 
 SAMPLE = MixedBank(2000, separation=2).features(12).astype("float32")
 
 
-@pytest.fixture
-def model(make_run):
-    run, fit = make_run(), Fit(12, 1, 5)
-    return train_model(run, fit, clean(run, fit, SAMPLE))
+@pytest.fixture(scope="module")
+def model():
+    settings, fit = Settings(), Fit(12, 1, 5)
+    return train_model(settings, Month.parse("2025-12"), fit, clean(settings, fit, SAMPLE))
 
 
 def exceeded(model, sample, fresh=()):

@@ -1,17 +1,17 @@
 -- A row for each client of the longest window. An ineligible client has no segment.
 select
     clients.client_id,
-    assigned.segments as segment,
+    assigned.segment,
     names.segment_name,
     case
         when assigned.is_outlier then 'outlier'
-        when assigned.segments is not null then 'segmented'
+        when assigned.segment is not null then 'segmented'
         else clients.status
     end as status,
     previous.segment as previous_segment,
     round(assigned.confidence::double, 4) as confidence
 from clients
 left join assigned on clients.client_id = assigned.client_id
-left join names on assigned.segments = names.segment
+left join names on assigned.segment = names.segment
 left join previous on clients.client_id = previous.client_id
 order by clients.client_id

@@ -1,53 +1,27 @@
 """Month to month: the standing model, drift, matching, migration and splits."""
 
-from dataclasses import replace
-from itertools import count
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from banksom.errors import BanksomError
-from banksom.modelling.summary import summary_lines
 from banksom.months import Month
-from banksom.workspace.publishing import publish
 from tests.modelling.mixed_bank import MixedBank
-from tests.modelling.support import segment, write_features
+from tests.stages import segment
 
 FIRST = Month.parse("2025-12")
 BANK = MixedBank(1000, months=24, separation=1.5)
 
 
-class Result:
-    def __init__(self, run, labels):
-        self.labels, self.segments, self.manifest = labels, labels["segment"], run.notes()
-        self.model, self.summary = self.manifest["model"], " ".join(summary_lines(self.manifest))
-        self.migration = pd.read_csv(run.folder / "migration.csv")
-
-    def kept(self):
-        return (self.segments == self.labels["previous_segment"]).mean()
-
-
 @pytest.fixture
-def month(make_run):
+def month(prefect_server, tmp_path):
     """Run and publish the month that comes `n` after the first."""
-    serial = count()
 
     def run_month(n, table=None, force=False, ineligible=(), fractions=(1,), **model):
-        run = make_run(
-            str(FIRST + n),
-            model=model,
-            features={"horizons": [12]},
-            sampling={"fractions": fractions},
-        )
-        # A published run's folder must have a name of its own.
-        folder = run.folder.with_name(f"published-{next(serial)}")
-        run = replace(run, folder=run.folder.rename(folder), refit=force)
         table = BANK.features(12, 12 + n) if table is None else table
-        write_features(run, lambda _: table, ineligible)
-        result = Result(run, segment(run, evidence=False))
-        publish(run)
-        return result
+        sections = {"features": {"horizons": [12]}, "sampling": {"fractions": fractions}}
+        root, month = tmp_path / "workspace", str(FIRST + n)
+        return segment(root, table, month, force, ineligible, model=model, **sections)
 
     return run_month
 
@@ -78,20 +52,21 @@ def numbers(result):
 def test_an_unchanged_bank_keeps_its_model_for_a_year(month, clients):
     bank = MixedBank(clients, months=24, separation=1.5)
     first = month(0, bank.features(12, 12), fractions=(1, 0.6))
-    for n in (1, 2, 12):
+    # A year on, no month of the window is one that the model has seen.
+    for n, least_kept in {1: 0.9, 2: 0.9, 12: 0.8}.items():
         later = month(n, bank.features(12, 12 + n), fractions=(1, 0.6))
-        assert later.model["id"] == first.model["id"]
-        assert not later.manifest["drift"]["drifted"]
-        assert later.kept() >= 0.9 or n == 12
+        assert later.model.id == first.model.id
+        assert not later.manifest.drift.drifted
+        assert later.kept() >= least_kept
 
 
 @pytest.mark.parametrize("how", [{"force": True}, {"seed": 1}])
 def test_a_refit_keeps_the_numbers(month, how):
     first, second = month(0), month(1, **how)
-    assert second.model["refitted"]
-    assert second.model["id"] != first.model["id"]
+    assert second.model.refitted
+    assert second.model.id != first.model.id
     assert second.kept() >= 0.85
-    assert second.manifest["matching"]["new"] == []
+    assert second.manifest.matching.new == []
 
 
 def test_blobs_keep_their_numbers_when_their_sizes_swap(month):
@@ -102,7 +77,7 @@ def test_blobs_keep_their_numbers_when_their_sizes_swap(month):
 
 def test_a_new_and_a_gone_segment_are_said_to_be(month):
     month(0, blobs(100, 70, 40), k=3)
-    second = month(1, blobs(100, 0, 40, 200), k=3)
+    second = month(1, blobs(100, 0, 40, 200), k=3, force=True)
     assert numbers(second) == {"a": 1, "c": 3, "d": 2}
     assert "Segment 2 of 2025-12 is gone. Segment 2 is new" in second.summary
 
@@ -111,9 +86,9 @@ def test_numbers_stay_within_a_smaller_k(month):
     month(0, blobs(100, 70, 40), k=3)
     second = month(1, blobs(100, 0, 40), k=2)
     assert numbers(second) == {"a": 1, "c": 2}
-    assert second.model["reason"] == "K changed from 3 to 2."
+    assert second.model.reason == "K changed from 3 to 2."
     assert "Segment 3 of 2025-12 is now number 2." in second.summary
-    assert second.manifest["migration"]["kept_share"] == 1
+    assert second.manifest.migration.kept_share == 1
 
 
 def test_migration_worked_by_hand(month):
@@ -146,37 +121,59 @@ def shifted():
     return table
 
 
-def test_a_shift_brings_a_refit_with_its_reason(month):
-    month(0)
-    second = month(1, shifted())
-    assert second.model["refitted"]
-    assert "drifted: features with" in second.summary
-    assert "segment sizes" in second.summary
+def test_a_shift_brings_a_refit_in_its_second_month_with_its_reason(month):
+    first, second, third = month(0), month(1, shifted()), month(2, shifted())
+    assert (second.model.id, second.manifest.drift.drifted) == (first.model.id, True)
+    assert "second month in a row" in second.summary
+    assert third.model.refitted
+    assert "drifted: features with" in third.summary
+    assert "segment sizes" in third.summary
+    # The drift that replaced the old model does not count against the new one.
+    back = month(3)
+    assert (back.model.id, back.manifest.drift.drifted) == (third.model.id, True)
+
+
+def test_odd_months_that_are_not_in_a_row_replace_no_model(month):
+    results = [month(0), month(1, shifted()), month(2), month(3, shifted())]
+    assert [each.manifest.drift.drifted for each in results[1:]] == [True, False, True]
+    assert len({each.model.id for each in results}) == 1
+
+
+@pytest.mark.parametrize("k", [3, "auto"])
+def test_a_fit_that_the_data_does_not_support_replaces_no_model_unasked(month, k):
+    first = month(0, blobs(100, 70, 40), k=k, k_range=[2, 5])
+    one_cloud = blobs(300)
+    month(1, one_cloud, k=k, k_range=[2, 5])
+    third = month(2, one_cloud, k=k, k_range=[2, 5])
+    assert third.manifest.drift.drifted and not third.manifest.support.supported
+    assert third.model.id == first.model.id
+    assert "does not support" in third.model.reason
+    assert month(3, one_cloud, force=True, k=k, k_range=[2, 5]).model.refitted
 
 
 def test_never_keeps_the_model_and_still_reports_the_drift(month):
     first, second = month(0), month(1, shifted(), refit="never")
-    assert second.model["id"] == first.model["id"]
+    assert second.model.id == first.model.id
     assert "despite drift" in second.summary
 
 
 def test_always_refits(month):
     month(0)
-    assert month(1, refit="always").model["month"] == "2026-01"
+    assert month(1, refit="always").model.month == "2026-01"
 
 
 def test_a_changed_recipe_or_lost_features_force_a_refit(month):
     month(0, recipe="thesis")
-    assert "model.recipe" in month(1, refit="never").model["reason"]
+    assert "model.recipe" in month(1, refit="never").model.reason
     lost = month(2, BANK.features(12, 14).drop(columns="Avg_Dep_Bal"), refit="never")
-    assert lost.model["refitted"]
-    assert "absent: Avg_Dep_Bal" in lost.model["reason"]
+    assert lost.model.refitted
+    assert "absent: Avg_Dep_Bal" in lost.model.reason
 
 
 def test_a_rerun_ignores_its_own_model_and_keeps_its_numbers(month):
     month(0, blobs(100, 70, 40), k=3)
     again = month(0, blobs(60, 70, 100), k=3)
-    assert again.model["refitted"]
+    assert again.model.refitted
     assert numbers(again) == {"a": 1, "b": 2, "c": 3}
     assert again.labels["previous_segment"].isna().all()
 
@@ -192,8 +189,8 @@ def test_an_earlier_month_borrows_numbers_and_nothing_else(month):
     month(3, blobs(100, 70, 40), k=3)
     earlier = month(0, blobs(60, 70, 100), k=3)
     assert numbers(earlier) == {"a": 1, "b": 2, "c": 3}
-    assert earlier.model["month"] == "2025-12"
-    assert earlier.manifest["drift"] is earlier.manifest["migration"] is None
+    assert earlier.model.month == "2025-12"
+    assert earlier.manifest.drift is earlier.manifest.migration is None
     assert earlier.labels["previous_segment"].isna().all()
 
 
@@ -214,15 +211,15 @@ def test_a_split_leaves_the_others_and_lasts_until_it_is_removed(month):
 
     split = month(1, split={"3": 2}, **settings)
     assert numbers(split) == {"a": 1, "b": 2, "c": 3, "d": 4}
-    assert not split.model["refitted"]
-    assert [s["part_of"] for s in split.manifest["segments"]] == [None, None, 3, 3]
-    assert all(s["jaccard"] > 0.9 for s in split.manifest["segments"])
-    assert month(2, split={"3": 2}, **settings).model["id"] == split.model["id"]
+    assert not split.model.refitted
+    assert [s.part_of for s in split.manifest.segments] == [None, None, 3, 3]
+    assert all(s.jaccard > 0.9 for s in split.manifest.segments)
+    assert month(2, split={"3": 2}, **settings).model.id == split.model.id
     assert numbers(month(3, split={"3": 2}, force=True, **settings)) == numbers(split)
 
     without_the_segment = table[table.index.str.contains("[ab]")]
     emptied = month(4, without_the_segment, k=3, fractions=(1, 0.6), split={"3": 2}, refit="never")
-    assert [s["clients"] for s in emptied.manifest["segments"]] == [300, 200, 0, 0]
+    assert [s.clients for s in emptied.manifest.segments] == [300, 200, 0, 0]
 
     both = month(4, split={"1": 2, "3": 2}, **settings)
     assert set(both.segments.filter(like="a")) == {1, 5}
@@ -239,7 +236,8 @@ def test_a_split_that_cannot_be_made(month, split, fault):
 def test_a_chosen_k_lasts_until_the_clients_drift(month):
     auto = {"k": "auto", "k_range": [2, 5]}
     first = month(0, blobs(80, 70, 60, 50), **auto)
-    assert first.model["k"] == 4
-    assert month(1, blobs(75, 70, 60, 55), **auto).model["id"] == first.model["id"]
+    assert first.model.k == 4
+    assert month(1, blobs(75, 70, 60, 55), **auto).model.id == first.model.id
     without_a_blob = blobs(80, 70, 0, 110).assign(Val_App=7.0)
-    assert "K changed from 4 to" in month(2, without_a_blob, **auto).summary
+    assert month(2, without_a_blob, **auto).model.id == first.model.id
+    assert "K changed from 4 to" in month(3, without_a_blob, **auto).summary

@@ -3,7 +3,6 @@
 Every limit widens for small samples, so that chance alone does not bring a refit.
 """
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +13,8 @@ from scipy.stats import chi2
 from banksom.cluster.nearest import nearest
 from banksom.modelling.model import Baseline, Model, segment_means
 from banksom.modelling.preparation import Matrix
+from banksom.modelling.storage import model_id
+from banksom.records import DriftMeasure, DriftReport
 from banksom.settings.model import Drift
 from banksom.validity.agreement import agreement
 
@@ -23,28 +24,8 @@ FALSE_ALARM = 1e-4
 FEATURES_TOLERATED = 2
 
 
-@dataclass(frozen=True)
-class Measure:
-    measure: str
-    words: str
-    value: float
-    limit: float | None
-    exceeded: bool
-
-
-@dataclass(frozen=True)
-class DriftReport:
-    measures: list[Measure]
-    feature_limit: float
-    features: dict[str, float]
-
-    @property
-    def drifted(self) -> bool:
-        return any(measure.exceeded for measure in self.measures)
-
-
 def population_stability(before: NDArray[np.int64], after: NDArray[np.int64]) -> float:
-    """The index of two histograms. Half a client in every bin keeps an empty one finite."""
+    """The PSI of two histograms. Half a client in every bin keeps an empty one finite."""
     is_used = before + after > 0
     p, q = ((x[is_used] + 0.5) / (x[is_used] + 0.5).sum() for x in (before, after))
     return float(((q - p) * np.log(q / p)).sum())
@@ -119,18 +100,21 @@ def measure_drift(
     ]
     if fresh:
         measures.append(_agreement(standing, sample, fresh, limits.agreement + allowance))
-    return DriftReport(measures, feature_limit, features)
+    has_drifted = any(measure.exceeded for measure in measures)
+    return DriftReport(model_id(standing), has_drifted, measures, feature_limit, features)
 
 
-def _at_most(measure: str, words: str, value: float, limit: float | None) -> Measure:
-    return Measure(measure, words, value, limit, limit is not None and value > limit)
+def _at_most(measure: str, words: str, value: float, limit: float | None) -> DriftMeasure:
+    return DriftMeasure(measure, words, value, limit, limit is not None and value > limit)
 
 
-def _agreement(standing: Model, sample: pd.DataFrame, fresh: list[Model], slack: float) -> Measure:
+def _agreement(
+    standing: Model, sample: pd.DataFrame, fresh: list[Model], slack: float
+) -> DriftMeasure:
     """The standing model need only agree with the fresh fits about as they do with each other."""
     old, *new = (m.segments_at(m.preparation.apply(sample)) for m in (standing, *fresh))
     value = max(agreement(old, labels).adjusted_rand for labels in new)
     among_fresh = [agreement(a, b).adjusted_rand for a, b in combinations(new, 2)]
     limit = min(among_fresh) - slack if among_fresh else None
     words = "agreement with this month's fresh fits"
-    return Measure("agreement", words, value, limit, limit is not None and value < limit)
+    return DriftMeasure("agreement", words, value, limit, limit is not None and value < limit)

@@ -1,0 +1,53 @@
+"""A run's feature files, read in chunks so that memory does not grow with the bank."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from banksom.catalogue import FEATURES
+from banksom.parallel import map_in_order
+from banksom.records import StageResult
+
+CHUNK_CLIENTS = 32_768
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class FeatureTables(StageResult):
+    files: dict[int, Path]
+    """By horizon: the eligible clients in one order, with a DOUBLE for each feature."""
+    client_table: Path | None = None
+    """As of the run's month, a row a client."""
+    absent: dict[str, list[str]] = field(default_factory=dict)
+    """The features that cannot be computed, and the inputs that they lack."""
+    clients_without_quality_banking: int | None = None
+
+    def client_ids(self) -> pa.ChunkedArray:
+        with pq.ParquetFile(next(iter(self.files.values()))) as file:
+            return file.read(["client_id"])["client_id"]
+
+    def present(self, horizon: int) -> list[str]:
+        columns = set(pq.read_schema(self.files[horizon]).names)
+        return [name for name, feature in FEATURES.items() if feature.column(horizon) in columns]
+
+    def chunks(self, horizon: int, names: Sequence[str], threads: int) -> Iterator[pd.DataFrame]:
+        """The clients in file order, with float32 columns named without their horizon."""
+        columns = [FEATURES[name].column(horizon) for name in names]
+        with pq.ParquetFile(self.files[horizon], pre_buffer=False) as file:
+            for batch in file.iter_batches(CHUNK_CLIENTS, columns=columns, use_threads=threads > 1):
+                values = np.empty((len(columns), len(batch)), np.float32)
+                for row, column in zip(values, columns, strict=True):
+                    row[:] = batch[column].to_numpy(zero_copy_only=False)
+                yield pd.DataFrame(values.T, columns=list(names), copy=False)
+
+    def map_chunks(
+        self, function: Callable[[pd.DataFrame], T], horizon: int, names: list[str], threads: int
+    ) -> list[T]:
+        return list(map_in_order(function, self.chunks(horizon, names, threads), threads))

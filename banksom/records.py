@@ -1,0 +1,170 @@
+"""What the stages report. Publishing gathers these records into the manifest."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+@dataclass(frozen=True)
+class Verdict:
+    expectation: str
+    """What should hold, from the suite's `description`."""
+    remedy: str
+    success: bool
+    checked: int
+    failed: int
+    places: list[str]
+
+    def __str__(self) -> str:
+        more = ["..."] if self.failed > len(self.places) > 0 else []
+        where = f" at {'; '.join(self.places + more)}" if self.places else ""
+        return (
+            f"- {self.expectation}: broken{where} ({self.failed} of {self.checked}). {self.remedy}"
+        )
+
+
+@dataclass(frozen=True)
+class Gate:
+    success: bool
+    expectations: list[Verdict]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageResult:
+    """The base of what a stage returns: paths and figures, never frames."""
+
+    gates: dict[str, Gate] = field(default_factory=dict)
+    timings: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    file: str
+    sha256: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    read: int
+    used: int
+    excluded: dict[str, int]
+    unmatched: int
+
+
+@dataclass(frozen=True)
+class FunnelStep:
+    step: str
+    clients: int
+
+
+@dataclass(frozen=True)
+class FitSummary:
+    id: str
+    clients: int
+    outliers: int
+    features: list[str]
+    dropped_features: dict[str, str]
+    map: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Stability:
+    """Mean adjusted Rand indices. None where no two fits can be compared."""
+
+    between_samples: float | None
+    between_horizons: float | None
+
+
+@dataclass(frozen=True)
+class Support:
+    supported: bool
+    sentence: str
+    separation: float | None
+    least_separation: float
+
+
+class KChoice(BaseModel):
+    """The other fields are the evidence of `banksom.validity.choose_k`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    chosen: int
+    automatic: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class DriftMeasure:
+    measure: str
+    words: str
+    value: int | float
+    limit: int | float | None
+    exceeded: bool
+
+
+@dataclass(frozen=True)
+class DriftReport:
+    model: str
+    drifted: bool
+    measures: list[DriftMeasure]
+    feature_limit: float
+    features: dict[str, float]
+    """Each feature's PSI, the highest first."""
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    id: str
+    fit: str
+    month: str
+    recipe: str
+    horizon: int
+    k: int
+    outliers: int
+    refitted: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class SegmentSummary:
+    segment: int
+    clients: int
+    share: float
+    confidence: float | None
+    jaccard: float | None
+    weak: bool
+    part_of: int | None
+    continues: int | None
+
+
+@dataclass(frozen=True)
+class Matching:
+    """The segments against those of `month`, whose numbers and names they carry on."""
+
+    month: str
+    new: list[int]
+    gone: list[int]
+    renumbered: list[dict[str, int]]
+
+
+@dataclass(frozen=True)
+class Migration:
+    previous_month: str
+    stayed: int
+    moved: int
+    entered: int
+    left: int
+    kept_share: float | None
+
+
+@dataclass(frozen=True)
+class Names:
+    measured: dict[int, str]
+    shown: dict[int, str]
+    """The measured ones, but for those that report.names replaces."""
+
+
+ReportFigures = dict[str, Any]
+"""What the report works out for itself: `sample`, `agreement` and `silhouette`."""

@@ -1,0 +1,143 @@
+"""Each eligible client's segment, and how the segments carry on from the earlier ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from banksom.features.store import FeatureTables
+from banksom.io.parquet import parquet_writer
+from banksom.modelling.model import Model, Segments
+from banksom.modelling.outliers import is_outlier
+from banksom.modelling.preparation import Matrix
+from banksom.modelling.samples import Samples, list_fits
+from banksom.modelling.stability import Comparison, read_segments
+from banksom.modelling.storage import load_model, model_id
+from banksom.records import Matching, Migration, ModelSummary, SegmentSummary, StageResult
+from banksom.settings import Settings
+from banksom.tracking.decision import ChosenModel
+from banksom.tracking.history import History
+from banksom.tracking.matching import continuations, jaccards
+from banksom.tracking.migration import write_migration
+from banksom.tracking.splitting import part_jaccards
+
+WEAK_JACCARD = 0.6
+"""Below this a cluster is not to be trusted (Hennig 2007)."""
+
+
+@dataclass(frozen=True)
+class Assignment(StageResult):
+    file: Path
+    """`client_id`, `segment`, `confidence` and `is_outlier`."""
+    model: ModelSummary
+    segments: list[SegmentSummary]
+    inherited_names: dict[int, str]
+    matching: Matching | None
+    migration: Migration | None
+
+
+def assign_segments(
+    settings: Settings,
+    chosen: ChosenModel,
+    features: FeatureTables,
+    samples: Samples,
+    comparison: Comparison,
+    history: History,
+    folder: Path,
+    work: Path,
+) -> Assignment:
+    model, ids = load_model(chosen.file), features.client_ids()
+
+    def assign(chunk: pd.DataFrame) -> tuple[Segments, Matrix, NDArray[np.bool_]]:
+        return *model.assign(chunk), is_outlier(chunk, model.outlier_limits)
+
+    chunks = features.map_chunks(assign, model.horizon, model.features, settings.resources.threads)
+    segments, confidence, outliers = map(np.concatenate, zip(*chunks, strict=True))
+    file = work / "assigned.parquet"
+    with parquet_writer(file) as write:
+        names = ["client_id", "segment", "confidence", "is_outlier"]
+        write(pa.table([ids, segments, confidence, outliers], names))
+
+    earlier, same = history.segments_of(ids), chosen.standing_segments
+    others = np.where(np.isin(segments, same) | np.isin(earlier, same), 0, segments)
+    continues = continuations(others, earlier) | {number: number for number in same}
+
+    fits = [f for f in list_fits(settings, chosen.fit.k) if f != chosen.fit or not chosen.refitted]
+    by_fit = [read_segments(comparison.fit_labels, ids, fit.name) for fit in fits]
+    firmness = _mean_jaccards(model, segments, by_fit) | part_jaccards(settings, model, samples)
+    return Assignment(
+        file=file,
+        model=ModelSummary(
+            id=model_id(model),
+            fit=chosen.fit.name,
+            month=str(model.month),
+            recipe=model.recipe,
+            horizon=model.horizon,
+            k=model.k,
+            outliers=int(outliers.sum()),
+            refitted=chosen.refitted,
+            reason=chosen.reason,
+        ),
+        segments=_summarise(model, segments, confidence, continues, firmness),
+        inherited_names=_inherited_names(model, history, continues),
+        matching=_matching(model, history, continues),
+        migration=write_migration(
+            history.previous, segments, earlier, continues, folder / "migration.csv"
+        ),
+    )
+
+
+def _mean_jaccards(model: Model, segments: Segments, by_fit: list[Segments]) -> dict[int, float]:
+    """Each unsplit segment's Jaccard index with its best match, as a mean over the fits."""
+    best = [jaccards(segments, labels, model.k).max(axis=1) for labels in by_fit]
+    unsplit = [number for number in model.numbers if number not in model.splits]
+    return {number: float(np.mean([x[number] for x in best])) for number in unsplit if best}
+
+
+def _summarise(
+    model: Model,
+    segments: Segments,
+    confidence: Matrix,
+    continues: dict[int, int],
+    firmness: dict[int, float],
+) -> list[SegmentSummary]:
+    sizes = np.bincount(segments, minlength=model.k + 1).tolist()
+    confidences = np.bincount(segments, confidence, model.k + 1).tolist()
+    return [
+        SegmentSummary(
+            segment=number,
+            clients=sizes[number],
+            share=sizes[number] / len(segments),
+            confidence=confidences[number] / sizes[number] if sizes[number] else None,
+            jaccard=firmness.get(number),
+            weak=firmness.get(number, 1) < WEAK_JACCARD,
+            part_of=model.part_of.get(number),
+            continues=continues.get(number),
+        )
+        for number in range(1, model.k + 1)
+    ]
+
+
+def _inherited_names(model: Model, history: History, continues: dict[int, int]) -> dict[int, str]:
+    """A name carries on with its segment, unless that has just been split or joined again."""
+    names = history.numbering.manifest.names.measured if history.numbering else {}
+    then, now = history.parents(), [model.part_of.get(n, n) for n in range(model.k + 1)]
+    return {
+        new: names[old]
+        for new, old in continues.items()
+        if old in names and now.count(now[new]) == then.count(then[old])
+    }
+
+
+def _matching(model: Model, history: History, continues: dict[int, int]) -> Matching | None:
+    if history.numbering is None:
+        return None
+    return Matching(
+        month=str(history.numbering.month),
+        new=[number for number in range(1, model.k + 1) if number not in continues],
+        gone=[old for old in range(1, len(history.parents())) if old not in continues.values()],
+        renumbered=[{"from": old, "to": new} for new, old in continues.items() if new != old],
+    )

@@ -1,0 +1,35 @@
+"""A published month, as later months read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from banksom.errors import BanksomError
+from banksom.months import Month
+from banksom.workspace.fingerprints import file_sha256
+from banksom.workspace.manifest import MANIFEST_FILE, Manifest, read_manifest
+
+
+@dataclass(frozen=True)
+class Published:
+    month: Month
+    folder: Path
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        if manifest := read_manifest(self.folder):
+            return manifest
+        raise self._damaged(MANIFEST_FILE)
+
+    def verified(self, name: str) -> Path:
+        """One of its files, if that is as it was published."""
+        path = self.folder / name
+        if not path.is_file() or file_sha256(path) != self.manifest.files[name].sha256:
+            raise self._damaged(name)
+        return path
+
+    def _damaged(self, name: str) -> BanksomError:
+        return BanksomError(
+            f"{self.folder / name} is missing or damaged, and later months carry on from it. "
+            f"Restore it from a backup, or remove {self.folder} and run {self.month} again."
+        )

@@ -1,0 +1,80 @@
+"""The real flow from the features on, for banks that are made as frames. Needs `prefect_server`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from banksom.features.clients import Clients
+from banksom.features.store import FeatureTables
+from banksom.ledger.gate import Delivery
+from banksom.months import Month
+from banksom.operations.summary import closing_lines
+from banksom.records import FunnelStep, InputFile, RowCounts
+from banksom.settings import Settings
+from banksom.workspace import Workspace
+from banksom.workspace.manifest import Fingerprints, read_manifest
+from banksom.workspace.publishing import publish
+from banksom.workspace.run import new_run
+
+ONE_FIT = {"features": {"horizons": [12]}, "sampling": {"fractions": [1]}}
+
+
+def write_features(run, features_of, ineligible=()):
+    """`features_of(horizon)` is indexed by client id, with columns named without the horizon."""
+    files = {h: run.folder / f"features_l{h}m.parquet" for h in run.settings.features.horizons}
+    for horizon, file in files.items():
+        features = features_of(horizon).astype(float).copy().rename_axis("client_id")
+        features.add_suffix(f"_L{horizon}M").reset_index().to_parquet(file)
+    status = dict.fromkeys(features.index, "eligible") | dict.fromkeys(ineligible, "low_inflow")
+    statuses = run.work / "clients.parquet"
+    pd.DataFrame(status.items(), columns=["client_id", "status"]).to_parquet(statuses)
+    funnel = [FunnelStep("Clients in the window", len(status)), FunnelStep("Pass", len(features))]
+    return Clients(statuses, [], funnel), FeatureTables(files)
+
+
+@dataclass
+class Result:
+    folder: Path
+
+    def __post_init__(self):
+        self.manifest = read_manifest(self.folder)
+        self.model, self.summary = self.manifest.model, " ".join(closing_lines(self.manifest))
+        self.labels = pd.read_parquet(self.folder / "labels.parquet").set_index("client_id")
+        self.segments = self.labels["segment"]
+        self.by_fit = pd.read_parquet(self.folder / "fit_labels.parquet").set_index("client_id")
+        self.migration = pd.read_csv(self.folder / "migration.csv")
+
+    def kept(self):
+        return (self.segments == self.labels["previous_segment"]).mean()
+
+
+def segment_run(run, clients, features, has_report=False):
+    from prefect import flow
+
+    from banksom.flows.segmentation import find_segments, report_and_publish
+    from banksom.tasks.publishing import Inputs, draft_manifest
+    from banksom.tasks.runner import task_runner
+
+    delivery = Delivery([InputFile("bank.csv", "0" * 64, 1)], RowCounts(1, 1, {}, 0))
+    inputs = Inputs(Fingerprints({}, None, None, run.refit), delivery, clients, features, [])
+
+    @flow(task_runner=task_runner(run.settings.resources), persist_result=False)
+    def from_features():
+        found = find_segments(run, clients, features)
+        if has_report:
+            return report_and_publish(run, inputs, found)
+        return publish(run, draft_manifest(run, inputs, found))
+
+    return Result(from_features().resolve())
+
+
+def segment(root, table, month="2025-12", refit=False, ineligible=(), has_report=False, **given):
+    """Publish a month in the workspace `root`. `table` is a frame, or gives each horizon's."""
+    # The evidence for nine values of K would take most of the time.
+    given["model"] = {"k_range": [2, 3], **given.get("model", {})}
+    workspace = Workspace(root)
+    workspace.create()
+    features_of = table if callable(table) else lambda _: table
+    with new_run(Settings.model_validate(given), workspace, Month.parse(month), refit) as run:
+        return segment_run(run, *write_features(run, features_of, ineligible), has_report)
