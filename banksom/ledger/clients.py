@@ -27,7 +27,9 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
     names = ["client_id", source.columns.client_id or "client_id", "month", "quality_banking"]
     with (
         connect(settings.resources, scratch) as db,
-        open_table(db, source.clients, file_format, expected=names, scratch=scratch) as table,
+        open_table(
+            db, source.clients, file_format, expected=names, scratch=scratch, partitions=False
+        ) as table,
     ):
         client = table.find("client_id")
         if client is None:

@@ -106,17 +106,14 @@ def read_extract(
         found, harmless = rejects.find_rejects(db, table, fields, folder / rejects.REJECTS_FILE)
         skipped += harmless
     tallies = _tally_months(db, folder / "rows")
-    rows = table.rows
-    if table.recount and rows != unused.total() + sum(each.rows for each in tallies.values()):
-        rows = table.recount()
     return Extract(
-        rows=rows,
+        rows=table.rows + sum(table.outside.values()),
         buckets=buckets,
         hints=hints,
         style=style,
         columns=tuple(columns),
         tallies=tallies,
-        skipped=dict(+skipped),
+        skipped=dict(skipped + Counter(table.outside)),
         rejects=tuple(found),
         cut_off_at=table.cut_off_at,
         has_lines=table.lines is not None,

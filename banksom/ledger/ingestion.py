@@ -18,6 +18,7 @@ from banksom.io.database import Database, connect
 from banksom.io.reading.files import find_files, short_names
 from banksom.io.reading.formats import open_table
 from banksom.io.reading.numbers import AmbiguousError
+from banksom.io.reading.partitions import partition_values
 from banksom.ledger.duplicates import merge_month
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
@@ -41,7 +42,7 @@ CODE = (
     *("catalogue.py", "months.py", "settings/base.py", "settings/source.py"),
     *("io/**/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql"),
 )
-LIBRARIES = ("duckdb", "pyarrow", "python-calamine")
+LIBRARIES = ("duckdb", "pyarrow", "python-calamine", "babel")
 NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
 # Up to this size of the listed files, every run hashes all the stored rows again.
 REHASHED_BYTES = 200_000_000
@@ -127,7 +128,7 @@ class _Cache:
         mapping = self.settings.source.model_dump(mode="json", exclude=NOT_MAPPING)
         reader = fingerprint(mapping, [*map(version, LIBRARIES)], code_fingerprint(*CODE))
         files = [
-            _File(path, name, sha256, fingerprint(sha256, reader))
+            _File(path, name, sha256, fingerprint(sha256, partition_values(path), reader))
             for path, name, sha256 in zip(paths, short_names(paths), hashes, strict=True)
         ]
         extracts = self._with_hints(files)

@@ -131,7 +131,7 @@ def define_mapped(
         sign = f"case when {is_debit} then {debit_sign} when {is_credit} then 1 end"
     elif "debit" in fields:
         debit, credit = (
-            f"case when is_missing({text(field)}) then 0 else {money(field)} end"
+            f"case when is_blank_amount({text(field)}) then 0 else {money(field)} end"
             for field in ("debit", "credit")
         )
         amount_cell = f"coalesce({text('debit')}, {text('credit')})"

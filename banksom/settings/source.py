@@ -88,6 +88,7 @@ class FileFormat(Section):
 
     encoding: str = "utf-8"
     delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n\w]$')
+    quotes: Literal["doubled", "backslash", "none"] | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
 

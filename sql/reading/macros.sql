@@ -111,5 +111,19 @@ end;
 create or replace temp macro has_words(cell, words) as
 regexp_matches(coalesce(cell, ''), '(?i)(?:^|[^\pL\pN])(?:' || words || ')(?:$|[^\pL\pN])');
 
+-- A spreadsheet's #REF!, #N/A or #NAME?, also as #BEZUG! or #NV, and the #### of a narrow column.
+create or replace temp macro is_error_value(cell) as
+case
+    when prefix(cell, '#')
+        then regexp_full_match(cell, '#[¡¿]?\pL[\pL/_0]+[!?]|#(N/?[ADV]|GETTING_DATA)|#{3,}')
+    else false
+end;
+
+-- Such a cell in a debit or credit column counts as 0. A failed lookup does not.
+create or replace temp macro is_blank_amount(cell) as is_missing(cell) and not is_error_value(cell);
+
 create or replace temp macro is_spoiled_id(id) as
-case when contains(id, '+') then regexp_full_match(id, '\d([.,]\d+)?[eE]\+\d+') else false end;
+case
+    when contains(id, '+') then regexp_full_match(id, '\d([.,]\d+)?[eE]\+\d+')
+    else is_error_value(id)
+end;

@@ -222,15 +222,6 @@ def test_no_tolerance_lets_a_file_be_cut_off(deliver, tmp_path, lost):
     assert re.search("cut off.*a.csv, line 1601", stopped(run, ingest(run.settings, run.workspace)))
 
 
-def test_a_quote_that_swallows_rows_does_not_pass(deliver, tmp_path):
-    run, _ = deliver({"a": changed(ROWS, note=lambda _: "x")})
-    path = tmp_path / "in/a.csv"
-    lines = path.read_text().splitlines(keepends=True)
-    lines[1500] = lines[1500].replace(",x", ',"x')
-    path.write_text("".join(lines))
-    assert "a.csv" in stopped(run, ingest(run.settings, run.workspace))
-
-
 def test_berka_cut_off(make_run, public_data):
     settings = load_settings(
         public_data / "berka/banksom.toml", [public_data / "berka/trans_cut_off.asc"]

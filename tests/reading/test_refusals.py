@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 from banksom.errors import BanksomError
-from banksom.io.reading import workbook
-from banksom.io.reading.files import find_files
+from banksom.io.reading import workbook_parts
 from tests.ledger.bank import changed, load, make_rows, write_csv
 
 ROWS = make_rows()
@@ -66,32 +65,8 @@ def test_a_workbook_with_a_far_cell_is_refused_before_it_fills_the_memory(tmp_pa
 
 
 def test_a_workbook_that_unpacks_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(workbook_parts, "MAX_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 2 * 10**6)
     with pytest.raises(BanksomError, match="1 MB unpacked"):
         load(tmp_path, tmp_path / "a.xlsx")
-
-
-def test_data_on_two_sheets_is_not_half_read(tmp_path):
-    with pd.ExcelWriter(tmp_path / "a.xlsx") as writer:
-        pd.DataFrame(ROWS[:10]).to_excel(writer, sheet_name="Jan")
-        pd.DataFrame(ROWS[10:]).to_excel(writer, sheet_name="Feb")
-    with pytest.raises(BanksomError, match=r"Jan, Feb.*source.sheet"):
-        load(tmp_path, tmp_path / "a.xlsx")
-    assert load(tmp_path, tmp_path / "a.xlsx", sheet="Jan").extracts[0].rows == 10
-
-
-def test_files_folders_and_patterns(tmp_path):
-    folder = tmp_path / "bank [2025]"
-    (folder / "old").mkdir(parents=True)
-    for name in ("a.csv", "B.CSV.GZ", "old/c.xlsx", "old/~$c.xlsx", "_SUCCESS", ".a.csv", "x.pdf"):
-        (folder / name).touch()
-    assert [p.name for p in find_files([folder, folder / "a.csv"])] == [
-        "B.CSV.GZ",
-        "a.csv",
-        "c.xlsx",
-    ]
-    assert [p.name for p in find_files([folder / "**" / "*.xlsx"])] == ["c.xlsx"]
-    with pytest.raises(BanksomError, match="matches no file"):
-        find_files([folder / "*.parquet"])

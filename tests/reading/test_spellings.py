@@ -179,7 +179,7 @@ def test_xlsx_with_notes_a_title_and_a_total(tmp_path):
     book.save(tmp_path / "bank.xlsx")
     ledger = load(tmp_path, tmp_path / "bank.xlsx")
     assert read_back(ledger) == CLEAN
-    assert ledger.extracts[0].skipped == {"total": 1}
+    assert ledger.extracts[0].skipped == {"total": 1, "title": 1, "other sheet": 1}
 
 
 def test_xls(tmp_path):

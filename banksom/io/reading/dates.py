@@ -1,19 +1,22 @@
 """Dates and times as people write them. Day and month are told apart from the whole column."""
 
+import calendar
 import json
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import available_timezones
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database
+from banksom.io.reading.month_names import ENGLISH, read_month_names
 from banksom.io.reading.numbers import AmbiguousError
 from banksom.io.reading.table import Table, literal
 
 FIRST_YEAR, LAST_YEAR = 1950, 2099
+DAYS_TO_1904 = 1462
 MAX_SHAPES = 50_000
 MAX_FORMATS = 24
 ORDERS = ("dmy", "mdy", "ymd")
@@ -25,10 +28,12 @@ COUNTS = {
 }
 _COUNT_SHAPES = {"excel": r"[2-6]\d{4}(\.\d+)?", "epoch": r"1\d{9}(\.\d+)?", "epoch_ms": r"1\d{12}"}
 _TIME = re.compile(r"(?P<gap>T|,? +|_)\d\d?:\d\d(?P<s>:\d\d(?P<f>[.,]\d+)?)?(?P<p> ?[AaPp][Mm])?$")
+_WEEKDAY = r"(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f]){3,}")
 _DAY = re.compile(
-    r"(?P<weekday>(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<a>\d{1,4}|[A-Za-z]{3,9})(?P<x>(?:st|nd|rd|th)?[-/., ]+|(?<=\d)(?=[A-Z]))"
-    r"(?P<b>\d{1,2}|[A-Za-z]{3,9})(?P<y>(?:st|nd|rd|th)?[-/., ]+|(?<=[A-Za-z])(?=\d))"
+    rf"(?P<weekday>{_WEEKDAY})?"
+    r"(?P<a>\d{1,4}|[A-Za-z]{3,9})(?P<x>(?:st|nd|rd|th| de)?[-/., ]+|(?<=\d)(?=[A-Z]))"
+    r"(?P<b>\d{1,2}|[A-Za-z]{3,9})(?P<y>(?:st|nd|rd|th|\.? de)?[-/., ]+|(?<=[A-Za-z])(?=\d))"
     r"(?P<c>\d{1,4})(?P<end>\.?)"
 )
 _COMPACT = re.compile(r"(?P<day>\d{5,8}|\d{8}(?=\d{6}$))(?P<time>[T ]?\d{6})?")
@@ -41,20 +46,27 @@ class Dates:
     has_offsets: bool = False
     is_universal: bool = False
     """Its times are in UTC, and so perhaps not the bank's."""
+    month_names: tuple[tuple[str, str], ...] = ()
+    """Each name that strptime does not know, with the English one that stands in for it."""
 
 
 def timestamp_sql(table: Table, column: int, dates: Dates, zone: str | None) -> str:
     """SQL for the bank's local time. Without a zone, that is the time as it is written."""
-    if table.types[column] == "TIMESTAMP WITH TIME ZONE":
-        return _in_zone(f"c{column}::timestamp", zone or table.zones.get(column, "UTC"))
+    if column in table.zones:
+        return _in_zone(f"c{column}::timestamp", zone or table.zones[column])
     if is_temporal(table.types[column]):
         return f"try_cast(c{column} as timestamp)"
     text = table.text(column)
     if dates.formats and dates.formats[0] in COUNTS:
-        moment = f"try({COUNTS[dates.formats[0]].format(f'try_cast({text} as double)')})"
+        count = f"try_cast({text} as double)"
+        if dates.formats[0] == "excel" and table.counts_from_1904:
+            count = f"({count} + {DAYS_TO_1904})"
+        moment = f"try({COUNTS[dates.formats[0]].format(count)})"
         return _in_zone(moment, zone) if zone and dates.is_universal else moment
     if not dates.formats:
         return "null::timestamp"
+    for name, english in dates.month_names:
+        text = f"replace({text}, {literal(name)}, '{english}')"
     is_compact = any(re.match("%[dmyY]%", form) for form in dates.formats)
     if is_compact:
         # A date kept as a number has lost its leading zero.
@@ -62,7 +74,7 @@ def timestamp_sql(table: Table, column: int, dates: Dates, zone: str | None) -> 
     formats = f"[{', '.join(map(literal, dates.formats))}]"
     if not dates.has_offsets:
         moment = f"try_strptime({text}, {formats})"
-        if table.is_text(column) and not is_compact:
+        if table.is_text(column) and not is_compact and not dates.month_names:
             moment = f"coalesce(try_strptime(c{column}, {formats}), {moment})"  # spares the trim
         return f"{moment}::timestamp"
     written = f"try_strptime(without_offset({text}), {formats})::timestamp"
@@ -95,12 +107,19 @@ def find_dates(
     elsewhere: Collection[str] = (),
 ) -> Dates:
     """Work out how a column is written. The formats used `elsewhere` may break a tie."""
+    where = f"{table.name}, column {table.header[column]!r}"
+    if column in table.doubtful_zones and zone not in (None, "UTC") and date_format != "epoch":
+        raise BanksomError(
+            f"{where} has INT96 times, which do not say whether they are in UTC. If they are, set "
+            'source.date_format = "epoch". If they are local, remove source.timezone.'
+        )
     if is_temporal(table.types[column]):
         return Dates((), is_universal=table.zones.get(column) in ("UTC", "+00:00", "Etc/UTC"))
     if date_format in COUNTS:
         return Dates((date_format,), is_universal=date_format != "excel")
     shapes, offsets = _shapes(db, view, table.text(column))
-    where = f"{table.name}, column {table.header[column]!r}"
+    month_names = _month_names(shapes, date_format, zone, where)
+    shapes = _in_english(shapes, month_names)
     if zone is None and offsets and max(offsets) - min(offsets) > 60:
         raise AmbiguousError(
             f"{where} has times from several time zones. Name the bank's own, such as "
@@ -122,41 +141,70 @@ def find_dates(
                 choices,
             )
         best = known
+    if _is_half_swapped(readings[best[0]]):
+        if view == "sampled_cells":  # the two ends of a sound file may look so
+            return find_dates(
+                db, table, "cells", column, date_format=date_format, zone=zone, elsewhere=elsewhere
+            )
+        raise BanksomError(
+            f"{where} has dates up to the 12th and text for later days, as when a spreadsheet has "
+            "swapped day and month. Use the file from before it was opened in the spreadsheet, "
+            "or import this column as text."
+        )
     formats = _formats(readings[best[0]], shapes)
     if date_format:
-        formats = (_checked(date_format), *formats)
+        stated_format = _checked(date_format)
+        formats = (stated_format.replace("%B", "%b") if month_names else stated_format, *formats)
     if best[0] in COUNTS and readings[best[0]]:
         return Dates((best[0],), is_universal=best[0] != "excel")
     # A two-digit year must be tried first: %Y would read 25 as the year 25.
     in_order = sorted(dict.fromkeys(formats), key=lambda form: "%y" not in form)
-    return Dates(tuple(in_order), bool(offsets), offsets == {0})
+    return Dates(tuple(in_order), bool(offsets), offsets == {0}, month_names)
 
 
 def _shapes(db: Database, view: str, text: str) -> tuple[dict[str, int], set[int]]:
     """Each day with each way of writing a time, and how often; and the offsets from UTC."""
-    found = db.connection.execute(rf"""
-        with shapes as (
-            select
-                regexp_replace(
-                    regexp_replace(cell, '\d?\d:\d\d(:\d\d)?(?:([.,])\d+)?', '11:11\1\2'),
-                    '(11:11):\d\d|^(\d{{8}}[T ]?)\d{{6}}$|^(\d{{5}}\.)\d+$', '\1\2\3#'
-                ) as shape,
-                min(cell) as cell,
-                count(*) as cells
-            from (select {text} as cell from {view})
-            where cell is not null
-            group by shape
-            order by cells desc, shape
-            limit {MAX_SHAPES}
-        )
-        select trim(without_offset(cell)), offset_minutes(nullif(offset_of(cell), '')),
-            offset_of(cell) <> '', cells
-        from shapes
-    """).fetchall()
+    db.connection.sql(f"select {text} as cell from {view}").create_view("written")
+    found = db.arrow("reading/date_shapes", max_shapes=MAX_SHAPES).to_pylist()
     shapes: Counter[str] = Counter()
-    for cell, _, _, cells in found:
-        shapes[cell] += cells
-    return shapes, {minutes for _, minutes, has_offset, _ in found if has_offset}
+    for row in found:
+        shapes[row["cell"]] += row["count_cells"]
+    return shapes, {row["minutes"] for row in found} - {None}
+
+
+def _month_names(
+    shapes: dict[str, int], date_format: str | None, zone: str | None, where: str
+) -> tuple[tuple[str, str], ...]:
+    """For `Dates.month_names`. The longest come first, since one may hold another."""
+    words: Counter[str] = Counter()
+    for cell, count in shapes.items():
+        day = _TIME.sub("", re.sub(f"^{_WEEKDAY}", "", cell))
+        if "%b" in (date_format or "").lower() or _DAY.fullmatch(_WORD.sub("Jan", day)):
+            words.update(dict.fromkeys(_WORD.findall(day), count))
+    if {word.title() for word in words} <= {*ENGLISH, *calendar.month_name}:
+        return ()
+    readings = read_month_names(words, zone)
+    if len(readings) > 1:
+        raise AmbiguousError(
+            f"{where}: the month's name means another month in each of the languages "
+            f'{" and ".join(readings)}. Set source.timezone, such as "Europe/Warsaw": its '
+            "country tells the language.",
+            "timezone",
+            ("UTC", "any zone, such as Europe/Warsaw"),
+        )
+    (months,) = readings.values()
+    longest_first = sorted(months, key=lambda word: (-len(word), word))
+    pairs = ((word, ENGLISH[months[word] - 1]) for word in longest_first)
+    return tuple((word, english) for word, english in pairs if word != english)
+
+
+def _in_english(shapes: dict[str, int], month_names: Sequence[tuple[str, str]]) -> dict[str, int]:
+    translated: Counter[str] = Counter()
+    for cell, count in shapes.items():
+        for name, english in month_names:
+            cell = cell.replace(name, english)
+        translated[cell] += count
+    return translated
 
 
 Reading = dict[str, tuple[str, datetime]]
@@ -226,6 +274,19 @@ def _best(readings: dict[str, Reading], shapes: dict[str, int]) -> list[str]:
     sensible = [name for name in readings if not _is_scattered(readings[name])] or [*readings]
     most = max(cells[name] for name in sensible)
     return [name for name in sensible if cells[name] == most]
+
+
+def _is_half_swapped(reading: Reading) -> bool:
+    """A spreadsheet that expects the other order makes dates only of the days up to the 12th.
+
+    Some month then has its later days as text alone, and none of its earlier days as text.
+    """
+    dates = {day for form, day in reading.values() if form.startswith("%Y")}
+    texts = {day for form, day in reading.values() if re.match(r"%[dm]\W+%[dm]", form)}
+    late = {(day.year, day.month) for day in texts if day.day > 12}
+    late -= {(day.year, day.month) for day in texts if day.day <= 12}
+    late -= {(day.year, day.month) for day in dates if day.day > 12}
+    return bool(late) and any(12 >= day.day != day.month for day in dates)
 
 
 def _is_scattered(reading: Reading) -> bool:

@@ -1,29 +1,71 @@
 """Finding the files behind the paths, folders and patterns that the user lists."""
 
 import glob
+import gzip
 import os
+import re
+import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from banksom.errors import BanksomError
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".asc", ".psv", ".dat", ".gz", ".parquet", ".pq")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
-# Hidden files, Spark's markers and the lock that Excel puts beside an open workbook.
-NOT_DATA = (".", "_", "~$")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".asc", ".psv", ".dat", ".gz")
+PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SUFFIXES = TEXT_SUFFIXES + PARQUET_SUFFIXES + WORKBOOK_SUFFIXES
+# The parts that Hadoop, Hive and Trino write have no suffix.
+_PART = re.compile(r"part-[\w-]+|\d{6}_\d+\w*|\d{8}_\d{6}_\d{5}_[\w-]+")
+# What Spark and its like leave beside the data, and the locks of an open workbook.
+_MARKER = re.compile(
+    r"_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_.*)"
+    r"|.*(\.crc|\._COPYING_|_\$folder\$)|~\$.*|\.(~lock|(spark|hive)-staging).*"
+)
+# Such a table keeps the files of rows that were replaced, and only its log tells which they are.
+_TABLE_LOGS = {
+    "Delta Lake": "_delta_log",
+    "Iceberg": "metadata/*.metadata.json*",
+    "Hudi": ".hoodie",
+}
+MAX_EMPTY_BYTES = 200
 
 
 def find_files(listed: Iterable[Path], leave_out: Sequence[Path] = ()) -> list[Path]:
     """Each file once, in order. Folders and patterns do not yield what is under `leave_out`."""
     unwanted = [path.resolve() for path in leave_out]
     found: dict[Path, Path] = {}
-    for entry in listed:
+    entries = [*map(_on_disk, listed)]
+    # A shell that expands t/* lists the markers too.
+    for entry in [entry for entry in entries if not _MARKER.fullmatch(entry.name)] or entries:
         files = [entry] if entry.is_file() else _search(entry, unwanted)
+        _refuse_table_formats(files)
         if not files:
             what = "holds no CSV, Parquet or Excel file" if entry.is_dir() else "matches no file"
-            raise BanksomError(f"{entry} {what}. Check the path.")
+            raise BanksomError(f"{printable(entry)} {what}. Check the path.")
         found.update({path.resolve(): path.absolute() for path in files})
-    return sorted(found.values())
+    return sorted([path for path in found.values() if not _is_empty(path)] or found.values())
+
+
+def printable(path: Path | str) -> str:
+    r"""A path as valid text, with the bytes of a name that is not UTF-8 written as in M\xe4rz.
+
+    `find_files` takes it back.
+    """
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def short_names(files: Sequence[Path]) -> list[str]:
+    """Each path from the folder that they all share."""
+    shared = os.path.commonpath([path.parent for path in files])
+    return [printable(path.relative_to(shared)) for path in files]
+
+
+def _on_disk(path: Path) -> Path:
+    if path.exists():
+        return path
+    raw = re.sub(rb"\\x([89a-f][\da-f])", lambda m: bytes([int(m[1], 16)]), os.fsencode(path))
+    return Path(os.fsdecode(raw))
 
 
 def _search(entry: Path, unwanted: list[Path]) -> list[Path]:
@@ -33,27 +75,41 @@ def _search(entry: Path, unwanted: list[Path]) -> list[Path]:
     files = []
     for match in glob.glob(pattern, root_dir=base, recursive=True):  # noqa: PTH207
         path = base / match
-        files += _in_folder(path) if path.is_dir() else [path]
-    return [
-        path
-        for path in files
-        if not path.name.startswith("~$") and not any(map(path.resolve().is_relative_to, unwanted))
-    ]
+        if not any(map(_MARKER.fullmatch, Path(match).parts)):
+            files += _in_folder(path) if path.is_dir() else [path]
+    return [path for path in files if not any(map(path.resolve().is_relative_to, unwanted))]
 
 
 def _in_folder(folder: Path) -> list[Path]:
     files = []
     for path in folder.iterdir():
-        if path.name.startswith(NOT_DATA) or path.stem.lower() == "readme":
+        is_hidden = path.name.startswith((".", "_")) and not (path.is_dir() and "=" in path.name)
+        if is_hidden or _MARKER.fullmatch(path.name) or path.stem.lower() == "readme":
             continue
-        if path.is_dir() and not (path / "workspace.json").exists():
-            files += _in_folder(path)
-        elif path.suffix.lower() in SUFFIXES + WORKBOOK_SUFFIXES:
+        if path.is_dir():
+            files += [] if (path / "workspace.json").exists() else _in_folder(path)
+        elif path.suffix.lower() in SUFFIXES or _PART.fullmatch(path.name):
             files.append(path)
     return files
 
 
-def short_names(files: Sequence[Path]) -> list[str]:
-    """Each path from the folder that they all share."""
-    shared = os.path.commonpath([path.parent for path in files])
-    return [path.relative_to(shared).as_posix() for path in files]
+def _refuse_table_formats(files: list[Path]) -> None:
+    parents = {path.absolute().parent for path in files if path.suffix in PARQUET_SUFFIXES}
+    for folder in sorted({folder for parent in parents for folder in (parent, *parent.parents)}):
+        for kind, log in _TABLE_LOGS.items():
+            if any(folder.glob(log)):
+                raise BanksomError(
+                    f"{printable(folder)} is a table in the {kind} format, whose files also hold "
+                    "rows that were replaced or deleted. Export the table as plain Parquet or CSV."
+                )
+
+
+def _is_empty(path: Path) -> bool:
+    """Spark writes a text part without a header for a partition without rows."""
+    if path.suffix.lower() not in PARQUET_SUFFIXES + WORKBOOK_SUFFIXES:
+        with suppress(OSError, EOFError, zlib.error):  # its reader will name the fault
+            if path.stat().st_size <= MAX_EMPTY_BYTES:
+                data = path.read_bytes()
+                text = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
+                return not text.strip(b'\xef\xbb\xbf\xff\xfe" \r\n')
+    return False

@@ -11,7 +11,9 @@ import pyarrow as pa
 from banksom.errors import BanksomError
 from banksom.io.database import Database
 from banksom.io.reading.delimited import open_delimited
+from banksom.io.reading.files import printable
 from banksom.io.reading.parquet import open_parquet
+from banksom.io.reading.partitions import with_partitions
 from banksom.io.reading.table import Table
 from banksom.io.reading.workbook import open_workbook
 from banksom.settings.source import FileFormat
@@ -24,29 +26,36 @@ WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_table(
     db: Database,
     path: Path,
-    spelling: FileFormat,
+    file_format: FileFormat,
     *,
     name: str | None = None,
     expected: Sequence[str] = (),
     scratch: Path | None = None,
+    partitions: bool = True,
 ) -> Iterator[Table]:
-    """Define the views `cells` and `sampled_cells`. `expected` names help to find the header."""
-    name = name or path.name
+    """Define the views `cells` and `sampled_cells`. `expected` names help to find the header.
+
+    With `partitions`, folders named like currency=EUR are columns too.
+    """
+    name = name or printable(path.name)
     try:
         with path.open("rb") as file:
             magic = file.read(4)
     except OSError as error:
-        raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
+        raise BanksomError(f"Cannot read {printable(path)}: {error.strerror}.") from None
     db.define("reading/macros")
     # DuckDB's own messages quote cells, so none of them is passed on.
     try:
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            link = Path(folder, "source")  # DuckDB cannot open a name that is not UTF-8
+            link.symlink_to(path.absolute())
             if magic == PARQUET_MAGIC:
-                yield open_parquet(db, path, name)
+                table = open_parquet(db, link, name)
             elif magic in WORKBOOK_MAGIC:
-                yield open_workbook(db, path, name, spelling.sheet, expected)
+                table = open_workbook(db, link, name, file_format.sheet, expected)
             else:
-                yield open_delimited(db, path, name, spelling, expected, Path(folder))
+                table = open_delimited(db, link, name, file_format, expected, Path(folder))
+            yield with_partitions(db, table, path) if partitions else table
     except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
         raise
     except (duckdb.Error, pa.ArrowException, OSError) as error:

@@ -1,7 +1,7 @@
 """A user's file, opened as the view `cells` with the columns c0, c1, ..."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import islice
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database
-from banksom.io.reading.layout import Record, column_key
+from banksom.io.reading.layout import Record, column_key, fits
 
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 2_000
@@ -32,10 +32,11 @@ class Table:
     types: list[str]
     """DuckDB's name for each column's type."""
     rows: int
-    """Counted without DuckDB, and only roughly for text with blank or broken lines."""
+    """Counted without DuckDB. In text, they are the lines below the header that are not empty."""
     tail: list[Record]
     """The last rows, where a total would be."""
-    recount: Callable[[], int] | None = None
+    outside: dict[str, int] = field(default_factory=dict)
+    """The rows of the file that are no part of the table, such as its title, by reason."""
     lines: Callable[[], Iterator[Line]] | None = None
     """The rows of a text file or sheet, once `cells` has been read to its end."""
     count_malformed: Callable[[], int] = lambda: 0
@@ -44,6 +45,12 @@ class Table:
     cut_off_at: int | None = None
     zones: dict[int, str] = field(default_factory=dict)
     """The time zones that Parquet columns declare."""
+    doubtful_zones: Collection[int] = ()
+    """Those of the columns in `zones` that may hold local times instead."""
+    counts_from_1904: bool = False
+    """The workbook's serial numbers are days since 1904."""
+    faults: dict[int, str] = field(default_factory=dict)
+    """Why a column is refused, if it is ever used."""
 
     def find(self, name: str) -> int | None:
         matches = [i for i, own in enumerate(self.header) if column_key(own) == column_key(name)]
@@ -73,6 +80,9 @@ class Table:
         return f"{self.name}, line {next(islice(numbers, position - 1, None)):,}"
 
     def is_text(self, column: int) -> bool:
+        """Every reading of a column starts here, so this is where a faulty one is refused."""
+        if column in self.faults:
+            raise BanksomError(self.faults[column])
         return self.types[column] == "VARCHAR"
 
     def text(self, column: int) -> str:
@@ -96,7 +106,7 @@ def check_width(name: str, columns: int) -> None:
 
 
 def sample_records(db: Database, records: Sequence[Record], width: int) -> None:
-    rows = [row for row in records if len(row) >= width and not any(row[width:])]
+    rows = [row for row in records if fits(row, width)]
     columns = {f"c{i}": pa.array([row[i] for row in rows], pa.string()) for i in range(width)}
     db.connection.from_arrow(pa.table(columns)).create_view("sampled_cells")
 

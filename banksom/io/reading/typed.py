@@ -39,7 +39,10 @@ def read_table(
     A column is float64 if every cell is a number or missing, unless `text` names it.
     """
     file_format = file_format or FileFormat()
-    with connect(Resources()) as db, open_table(db, path, file_format, expected=text) as table:
+    with (
+        connect(Resources()) as db,
+        open_table(db, path, file_format, expected=text, partitions=False) as table,
+    ):
         not_data = keep_rows(db, table)
         as_text = [table.require(name, "") for name in text]
         columns = type_columns(db, table, file_format.decimal, as_text, dash)

@@ -1,132 +1,171 @@
-"""Excel workbooks."""
+"""Workbooks: xlsx, xlsb, xls and ods."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database
-from banksom.io.reading import layout
+from banksom.io.reading import layout, workbook_parts
+from banksom.io.reading.layout import Record
 from banksom.io.reading.table import Line, Table, check_width
 
-MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_CELLS = 30_000_000
-_CELL_REFERENCE = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)""")
+NO_VALUE = "#FORMULA!"
 
-Row = tuple[int, Sequence[Any]]
+
+@dataclass(frozen=True)
+class _Sheet:
+    title: str
+    is_visible: bool
+    rows: list[tuple[int, list[Any]]]
+    """Those that are not empty, with their numbers."""
+    expected: Sequence[str]
+
+    @cached_property
+    def top(self) -> list[Record]:
+        return [_as_record(cells) for _, cells in self.rows[: 2 * layout.MAX_TITLE_ROWS]]
+
+    @cached_property
+    def header_at(self) -> int:
+        return layout.find_header(self.top, self.expected) or 0
+
+    def count_named(self, names: Sequence[str]) -> int:
+        return layout.count_named(self.top[self.header_at], names)
 
 
 def open_workbook(
-    db: Database, path: Path, name: str, sheet: str | None, expected: Sequence[str]
+    db: Database, path: Path, name: str, wanted: str | None, expected: Sequence[str]
 ) -> Table:
     try:
-        _check_size(path, name)
-        with path.open("rb") as file:
-            sheets = _sheets(CalamineWorkbook.from_filelike(file), name, sheet)
-    except (CalamineError, zipfile.BadZipFile, zlib.error):
+        workbook_parts.check_size(path, name)
+        sheets = _read_sheets(path, name, wanted, expected)
+        is_1904 = workbook_parts.counts_from_1904(path)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, SyntaxError):
         raise BanksomError(
             f"{name} is cut off, locked with a password or not a workbook. Have it delivered "
             "again; a zip archive needs unpacking first."
         ) from None
-    (_, first), *rows = _choose(sheets, name, expected)
-    header = [_as_text(cell).strip() for cell in first]
+    sheet = _choose([sheet for sheet in sheets if wanted in (None, sheet.title)], name)
+    at = sheet.header_at
+    title = {number: _as_record(cells) for number, cells in sheet.rows[:at]}
+    layout.check_title(name, title, sheet.top[at + 1 :])
+    header, rows = [cell.strip() for cell in sheet.top[at]], sheet.rows[at + 1 :]
     check_width(name, len(header))
     columns = {f"c{i}": _column([cells[i] for _, cells in rows]) for i in range(len(header))}
     cells = db.connection.from_arrow(pa.table(columns))
     cells.create_view("cells")
     cells.create_view("sampled_cells")
+    others = sum(len(other.rows) for other in sheets if other is not sheet)
     return Table(
         name=name,
         header=header,
         types=[str(kind) for kind in cells.types],
         rows=len(rows),
-        tail=[[*map(_as_text, cells)] for _, cells in rows[-layout.MAX_FOOTER_ROWS :]],
-        lines=lambda: (Line(number, [*map(_as_text, cells)]) for number, cells in rows),
+        tail=[_as_record(cells) for _, cells in rows[-layout.MAX_FOOTER_ROWS :]],
+        outside={"title": at, "other sheet": others},
+        lines=lambda: (Line(number, _as_record(cells)) for number, cells in rows),
+        counts_from_1904=is_1904,
+        faults=_formula_faults(name, header, rows),
     )
 
 
-def _check_size(path: Path, name: str) -> None:
-    """A sheet is read into memory as a rectangle, out to its farthest cell."""
-    too_large = BanksomError(
-        f"{name} is too large: the limits for a workbook are {MAX_UNPACKED_BYTES // 10**6:,} MB "
-        f"unpacked and {MAX_CELLS:,} cells, out to the farthest one. Save it as CSV."
-    )
-    if not zipfile.is_zipfile(path):
-        if path.stat().st_size > MAX_UNPACKED_BYTES:
-            raise too_large
-        return
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise too_large
-        sheets = [member for member in archive.namelist() if "worksheets/" in member]
-        if sum(_area(archive, member) for member in sheets) > MAX_CELLS:
-            raise too_large
+def _read_sheets(
+    path: Path, name: str, wanted: str | None, expected: Sequence[str]
+) -> list[_Sheet]:
+    sheets = []
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        if wanted is not None and wanted not in book.sheet_names:
+            raise BanksomError(
+                f"{name} has no sheet {wanted!r}. Set source.sheet to one of "
+                f"{', '.join(book.sheet_names)}."
+            )
+        for about in book.sheets_metadata:
+            if about.typ != SheetTypeEnum.WorkSheet:
+                continue
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            _mark(cells, workbook_parts.formulas_without_value(path, about.name))
+            rows = [(n, row) for n, row in enumerate(cells, 1) if any(cell != "" for cell in row)]
+            is_visible = about.visible == SheetVisibleEnum.Visible
+            sheets.append(_Sheet(about.name, is_visible, rows, expected))
+    return [sheet for sheet in sheets if sheet.rows]
 
 
-def _area(archive: zipfile.ZipFile, member: str) -> int:
-    letters, height = {b"A"}, 0
-    with archive.open(member) as file:
-        block = b""
-        while more := file.read(1 << 22):
-            block = block[-200:] + more
-            if cells := _CELL_REFERENCE.findall(block):
-                letters.update(column for column, _ in cells)
-                height = max(height, *(int(row) for _, row in cells[-2:]))
-    widest = max(letters, key=lambda column: (len(column), column))
-    return height * sum((letter - 64) * 26**place for place, letter in enumerate(widest[::-1]))
+def _mark(cells: list[list[Any]], formulas: set[tuple[int, int]]) -> None:
+    """Formulas without a value may lie outside the rectangle of values."""
+    if formulas:
+        height, width = (max(indexes) + 1 for indexes in zip(*formulas, strict=True))
+        cells += [[] for _ in range(height - len(cells))]
+        width = max(width, len(cells[0]))
+        for row in cells:
+            row += [""] * (width - len(row))
+        for number, column in formulas:
+            cells[number][column] = NO_VALUE
 
 
-def _sheets(book: CalamineWorkbook, name: str, wanted: str | None) -> dict[str, list[Row]]:
-    if wanted is not None and wanted not in book.sheet_names:
-        raise BanksomError(
-            f"{name} has no sheet {wanted!r}. Set source.sheet to one of "
-            f"{', '.join(book.sheet_names)}."
-        )
-    visible = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ]
-    sheets: dict[str, list[Row]] = {}
-    for title in visible if wanted is None else [wanted]:
-        cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
-        sheets[title] = [(n, row) for n, row in enumerate(cells, 1) if any(c != "" for c in row)]
-    return sheets
-
-
-def _choose(sheets: dict[str, list[Row]], name: str, expected: Sequence[str]) -> list[Row]:
-    """The rows, from the header on, of the one sheet that holds the data."""
-    tables, scores = {}, {}
-    for title, rows in sheets.items():
-        top = [[*map(_as_text, cells)] for _, cells in rows[: 2 * layout.MAX_TITLE_ROWS]]
-        if (at := layout.find_header(top, expected)) is not None:
-            tables[title] = rows[at:]
-            scores[title] = layout.count_named(top[at], expected)
-    if not tables:
+def _choose(sheets: list[_Sheet], name: str) -> _Sheet:
+    """The one sheet that holds the data."""
+    if not sheets:
         raise BanksomError(f"{name} is empty. Deliver it again, or leave it out.")
-    best = max(scores.values())
-    longest = max(len(rows) for rows in tables.values())
-    # With no names to go by, a short sheet beside a long one is taken for notes.
-    rivals = [
-        title
-        for title, rows in tables.items()
-        if scores[title] == best and (best > 0 or len(rows) * 10 > longest)
-    ]
+    best = max(sheets, key=lambda s: (s.count_named(s.expected), s.is_visible, len(s.rows)))
+    rivals = [sheet for sheet in sheets if sheet is best or _is_rival(sheet, best)]
     if len(rivals) > 1:
+        titles = (s.title if s.is_visible else f"the hidden {s.title}" for s in rivals)
         raise BanksomError(
-            f"{name} has data on several sheets ({', '.join(rivals)}). Name one in source.sheet, "
+            f"{name} has data on several sheets ({', '.join(titles)}). Name one in source.sheet, "
             "or save each as a file of its own."
         )
-    return tables[rivals[0]]
+    return best
+
+
+def _is_rival(sheet: _Sheet, best: _Sheet) -> bool:
+    """Whether it may hold more of the same rows: under most of the same header, or under none."""
+    if len(sheet.rows) == sheet.header_at + 1 and not any(layout.shape(sheet.top[-1])):
+        return False  # a header alone
+    header, score = layout.filled(best.top[best.header_at]), best.count_named(best.expected)
+    # With no names to go by, only a short or hidden sheet is taken for notes.
+    is_long = sheet.is_visible and len(sheet.rows) * 10 > len(best.rows)
+    return (
+        sheet.count_named(header) > len(header) / 2
+        or (sheet.count_named(best.expected[:3]) == 3)
+        or (sheet.count_named(best.expected) == score if score else is_long)
+        or layout.looks_like(sheet.top[len(sheet.top) // 2], best.top[best.header_at + 1 :])
+    )
+
+
+def _formula_faults(
+    name: str, header: list[str], rows: list[tuple[int, list[Any]]]
+) -> dict[int, str]:
+    """The first formula without a value in each column, unless it is in a total."""
+    faults: dict[int, str] = {}
+    for position, (number, cells) in enumerate(rows):
+        if NO_VALUE not in cells:
+            continue
+        record = _as_record(cells)
+        is_bare = position == len(rows) - 1 and not record[0] and {*record} == {"", NO_VALUE}
+        if is_bare or layout.is_total(record, len(header)):
+            continue
+        for column in (column for column, cell in enumerate(record) if cell == NO_VALUE):
+            faults.setdefault(
+                column,
+                f"{name}, line {number:,}, column {header[column]!r} is a formula whose value was "
+                "never stored. Open the workbook in a spreadsheet, recalculate it and save it.",
+            )
+    return faults
 
 
 def _column(cells: list[Any]) -> pa.Array:
@@ -136,10 +175,16 @@ def _column(cells: list[Any]) -> pa.Array:
         return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
     if kinds == {date}:
         return pa.array([cell or None for cell in cells], pa.date32())
-    return pa.array([_as_text(cell) for cell in cells], pa.string())
+    return pa.array(_as_record(cells), pa.string())
+
+
+def _as_record(cells: Sequence[Any]) -> Record:
+    return [*map(_as_text, cells)]
 
 
 def _as_text(cell: Any) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, float):
         if cell.is_integer():
             return f"{cell:.0f}" if abs(cell) < 1e15 else f"{cell:.14E}"
