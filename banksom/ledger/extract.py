@@ -15,12 +15,14 @@ from banksom.io.reading.table import Table
 from banksom.ledger import mapping, rejects
 from banksom.ledger.mapping import Fields, Hints, Style
 from banksom.ledger.rejects import Reject
+from banksom.ledger.signs import Notations, Signs, usual_signs
 from banksom.ledger.storage import Tally, stored_files, tally, view_rows, write_partitions
 from banksom.months import Month
 from banksom.settings.resources import Resources
 from banksom.settings.source import Source
 
 SUMMARY_FILE = "extract.json"
+UNDATED = -1
 BUCKET_ROWS_PER_GB = 625_000
 STORED_BYTES_PER_ROW = 45
 
@@ -36,6 +38,8 @@ class Extract:
     """Those of the stored columns that it has."""
     tallies: dict[int, Tally]
     """By the index of the month."""
+    notations: dict[int, Notations]
+    unmapped_direction: str | None
     skipped: dict[str, int]
     rejects: tuple[Reject, ...]
     cut_off_at: int | None
@@ -70,49 +74,55 @@ def read_extract(
     resources: Resources,
     *,
     hints: Hints,
+    signs: Signs | None,
     min_buckets: int,
     folder: Path,
 ) -> Extract:
+    """Without `signs`, the file's first rows stand in until the whole source has been read."""
     fields = mapping.find_fields(table, source)
     _check_disk(table, folder)
     style = mapping.find_style(db, table, source, fields, hints, whole=False)
+    signs = signs or _first_signs(db, table, source, fields, style)
     months = _months_spanned(db, table, source, fields, style)
     buckets = max(min_buckets, buckets_for(table.rows / months, resources))
     expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
 
-    def store(style: Style) -> tuple[list[str], Counter[str]]:
+    def store(style: Style) -> tuple[list[str], dict[int, Counter[str]], Counter[str]]:
         """Write the usable rows, and count the others by their problem."""
         shutil.rmtree(folder / "rows", ignore_errors=True)
-        columns = mapping.define_mapped(db, table, source, fields, style)
-        query, problems = _only(columns, "ledger/partitioned"), list(rejects.PROBLEMS)
-        counts = write_partitions(
-            db, resources, query, folder / "rows", problems=problems, buckets=buckets
-        )
-        unused = Counter({problem: counts[-number] for number, problem in enumerate(problems, 1)})
-        return columns, unused + Counter(columns=table.count_malformed())
+        columns = mapping.define_mapped(db, table, source, fields, replace(style, signs=signs))
+        query = _only(columns, "ledger/partitioned")
+        outcomes = write_partitions(db, resources, query, folder / "rows", buckets=buckets)
+        total = sum(outcomes.values(), Counter[str]())
+        unused = Counter({name: total[name] for name in (*rejects.HARMLESS, *rejects.UNREADABLE)})
+        return columns, outcomes, unused + Counter(columns=table.count_malformed())
 
-    columns, unused = store(style)
+    columns, outcomes, unused = store(style)
     # A spelling that the sample lacks shows up as unreadable rows.
     if unused["timestamp"] + unused["amount"] + unused["balance"] and _failing(unused) != expected:
         wider = mapping.find_style(db, table, source, fields, hints, whole=True)
         if wider != style:
             style = wider
-            columns, unused = store(style)
+            columns, outcomes, unused = store(style)
     skipped = Counter({problem: unused[problem] for problem in rejects.HARMLESS})
     found: list[Reject] = []
-    if _failing(unused) == expected:
+    # If a rule has ignored a total, an unreadable row could pass for it.
+    if _failing(unused) == expected and not (expected and outcomes[UNDATED]["ignored"]):
         skipped["total"] += expected
     else:
         found, harmless = rejects.find_rejects(db, table, fields, folder / rejects.REJECTS_FILE)
         skipped += harmless
     tallies = _tally_months(db, folder / "rows")
+    direction = style.unmapped_direction
     return Extract(
         rows=table.rows + sum(table.outside.values()),
         buckets=buckets,
         hints=hints,
-        style=style,
+        style=replace(style, signs=signs),
         columns=tuple(columns),
         tallies=tallies,
+        notations={index: outcomes[index] for index in tallies},
+        unmapped_direction=None if direction is None else table.header[direction],
         skipped=dict(skipped + Counter(table.outside)),
         rejects=tuple(found),
         cut_off_at=table.cut_off_at,
@@ -133,9 +143,16 @@ def rebucket(
     replace(extract, buckets=buckets).save(folder)
 
 
+def _first_signs(db: Database, table: Table, source: Source, fields: Fields, style: Style) -> Signs:
+    if not source.has_sides:
+        return Signs()
+    mapping.define_mapped(db, table, source, fields, style)
+    return usual_signs(source, Counter(dict(db.frame("ledger/first_notations").to_numpy())))
+
+
 def _only(columns: Sequence[str], query: str) -> str:
     """Even a column of nothing but NULL takes time to write."""
-    return f"select {', '.join(columns)}, month_index, bucket from ({sql_text(query)})"
+    return f"select {', '.join(columns)}, month_index, bucket, outcome from ({sql_text(query)})"
 
 
 def _failing(unused: Counter[str]) -> int:

@@ -24,6 +24,7 @@ from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
 from banksom.ledger.rejects import REJECTS_FILE
+from banksom.ledger.signs import FileNotations, Signs, source_signs
 from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, verify_entry
 from banksom.months import Month
 from banksom.settings import Settings
@@ -132,6 +133,12 @@ class _Cache:
             for path, name, sha256 in zip(paths, short_names(paths), hashes, strict=True)
         ]
         extracts = self._with_hints(files)
+        written = [FileNotations(e.name, e.notations, e.unmapped_direction) for e in extracts]
+        signs = source_signs(self.settings.source, written)
+        extracts = [
+            extract if extract.style.signs == signs else self._read(file, extract.hints, signs)
+            for file, extract in zip(files, extracts, strict=True)
+        ]
         rows: Counter[int] = Counter()
         for extract in extracts:
             rows.update({month: tally.rows for month, tally in extract.tallies.items()})
@@ -162,7 +169,7 @@ class _Cache:
                 return _load(entry, file)
         return None
 
-    def _read(self, file: _File, hints: Hints) -> Extract:
+    def _read(self, file: _File, hints: Hints, signs: Signs | None = None) -> Extract:
         source, draft = self.settings.source, self.scratch / file.key
         expected = list(column_names(source).values())
         before = Stamp.of(file.path)
@@ -178,6 +185,7 @@ class _Cache:
                 source,
                 self.settings.resources,
                 hints=hints,
+                signs=signs,
                 min_buckets=max(map(_buckets_of, self.folder.iterdir()), default=1),
                 folder=folder,
             )

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from banksom.catalogue import TYPES
+from banksom.catalogue import EVENT_TYPES, TYPES
 from banksom.io.database import Database, sql_text
 from banksom.io.reading.dates import Dates, find_dates, timestamp_sql
+from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import CURRENCY, AmbiguousError, Mark, find_mark, number_sql
 from banksom.io.reading.table import Table, literal
-from banksom.settings.source import Rule, Source
+from banksom.ledger import unmapped, words
+from banksom.ledger.signs import Signs
+from banksom.settings.source import IGNORE, Rule, Source
 
 MONEY = "decimal(18, 4)"
 MONEY_FIELDS = ("amount", "debit", "credit", "balance")
@@ -16,7 +19,7 @@ REQUIRED = ("client_id", "timestamp", "amount")
 OPTIONAL = ("account_id", "type", "balance", "transaction_id", "currency")
 
 Fields = dict[str, int]
-"""The column of each field that a file has."""
+"""The column of each field that a file has. Its status columns are `status 1`, `status 2`..."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Style:
 
     dates: Dates
     mark: Mark | None
+    signs: Signs
+    unmapped_direction: int | None
+    """A column of debit and credit codes beside amounts that the settings take as signed."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ def column_names(source: Source) -> dict[str, str]:
     names = {field: field if name is None else name for field, name in source.columns}
     if source.columns.debit:
         names["amount"] = ""
-    if source.rules:
+    if source.type_rules:
         names["type"] = ""
     if source.direction:
         names["direction"] = source.direction.column
@@ -64,13 +70,17 @@ def find_fields(table: Table, source: Source) -> Fields:
             )
         elif (column := table.find(name)) is not None:
             fields[field] = column
+    if "credit" not in fields:
+        unmapped.refuse_half_a_pair(table, source, fields.get("debit", fields.get("amount", 0)))
+    for number, column in enumerate(unmapped.status_columns(table, source), 1):
+        fields[f"status {number}"] = column
     return fields
 
 
 def find_style(
     db: Database, table: Table, source: Source, fields: Fields, hints: Hints, *, whole: bool
 ) -> Style:
-    """Settle the spellings from the sample if it can, and else from the whole columns."""
+    """From the sample if that leaves no doubt, and else from the whole columns."""
     views = ["cells"] if whole else ["sampled_cells", "cells"]
     money = [fields[field] for field in MONEY_FIELDS if field in fields]
     dates = mark = None
@@ -98,7 +108,7 @@ def find_style(
             if view == "cells" and mark is None:
                 raise
     assert dates is not None
-    return Style(dates, mark)
+    return Style(dates, mark, Signs(), unmapped.direction_column(db, table, source))
 
 
 def define_mapped(
@@ -121,22 +131,19 @@ def define_mapped(
             return f"null::{MONEY}"
         return number_sql(table, fields[field], style.mark, MONEY, CURRENCY)
 
-    size, amount_cell, sign = money("amount"), cell("amount"), "1"
-    if source.positive == "outflow":
-        sign = "-1"
-    elif source.direction:
-        is_debit = _is_among(text("direction"), source.direction.debit)
-        is_credit = _is_among(text("direction"), source.direction.credit)
-        debit_sign = _debit_sign(db, size, is_debit)
-        sign = f"case when {is_debit} then {debit_sign} when {is_credit} then 1 end"
-    elif "debit" in fields:
-        debit, credit = (
-            f"case when is_blank_amount({text(field)}) then 0 else {money(field)} end"
+    def marked_side(field: str) -> str:
+        is_text = field in fields and table.is_text(fields[field])
+        return f"marked_side({cell(field)})" if is_text else "null::integer"
+
+    first = "debit" if "debit" in fields else "amount"
+    size, credit_size, amount_cell = money(first), money("credit"), cell(first)
+    if "debit" in fields:
+        amount_cell = f"coalesce({text('debit')}, {text('credit')})"
+        size, credit_size = (
+            f"case when not is_blank_amount({text(field)}) then {money(field)} "
+            f"when {amount_cell} is not null then 0::{MONEY} end"
             for field in ("debit", "credit")
         )
-        amount_cell = f"coalesce({text('debit')}, {text('credit')})"
-        net = f"{credit} {'-' if _debit_sign(db, money('debit'), 'true') < 0 else '+'} {debit}"
-        size = f"case when {amount_cell} is not null then try(({net})::{MONEY}) end"
     booked_at = timestamp_sql(table, fields["timestamp"], style.dates, source.timezone)
     if "time" in fields:
         booked_at = f"at_time({booked_at}, {text('time')})"
@@ -149,7 +156,12 @@ def define_mapped(
         else _currency(db, table, fields),
         "booked_at": booked_at,
         "size": size,
-        "sign": sign,
+        "marked_side": marked_side(first),
+        "credit_size": credit_size,
+        "credit_marked_side": marked_side("credit"),
+        "side": _side(table, source, fields, style),
+        "is_ignored": _is_ignored(table, source),
+        "is_unbooked": _is_unbooked(table, source, fields),
         "type": _type(table, source, fields),
         "balance": money("balance"),
         "timestamp_cell": cell("timestamp"),
@@ -158,21 +170,38 @@ def define_mapped(
     }
     selected = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
     execute = db.connection.execute
-    execute(f"create or replace temp view parsed as select *, {selected} from cells")
-    execute("set variable client_header = ?", [table.header[fields["client_id"]]])
-    execute("set variable wanted_currency = upper(?::varchar)", [source.currency])
-    execute(f"create or replace temp view mapped as {sql_text('ledger/mapped')}")
+    variables = {
+        "client_header": table.header[fields["client_id"]],
+        "wanted_currency": source.currency,
+        "has_sides": source.has_sides,
+        "has_credit_column": "credit" in fields,
+        "is_outflow": source.positive == "outflow",
+        "debit_sign": style.signs.debit,
+        "credit_sign": style.signs.credit,
+    }
+    for name, value in variables.items():
+        execute(f"set variable {name} = ?", [value])
+    parsed = f"with parsed as (select *, {selected} from cells)"
+    execute(f"create or replace temp view mapped as {parsed} from ({sql_text('ledger/mapped')})")
     optional = [name for name in OPTIONAL if not columns[name].startswith("null::")]
     return ["client_id", "booked_at", "amount", *optional]
 
 
-def _debit_sign(db: Database, size: str, is_debit: str) -> int:
-    """Debits are negated unless the file already has them negative; the odd ones are reversals."""
-    ((lean,),) = db.connection.execute(f"""
-        select coalesce(sum(sign(size)), 0)
-        from (from (select {size} as size from cells where {is_debit}) where size <> 0 limit 2000)
-    """).fetchall()
-    return 1 if lean < 0 else -1
+def _side(table: Table, source: Source, fields: Fields, style: Style) -> str:
+    """-1 for a debit and 1 for a credit."""
+    debits: Iterable[str] = sorted(words.DEBIT_CODES)
+    credits: Iterable[str] = sorted(words.CREDIT_CODES)
+    column = style.unmapped_direction
+    if source.direction:
+        column, debits, credits = (
+            fields["direction"],
+            source.direction.debit,
+            source.direction.credit,
+        )
+    if column is None:
+        return "-1" if "debit" in fields else "null::integer"
+    text = table.text(column)
+    return f"case when {_is_among(text, debits)} then -1 when {_is_among(text, credits)} then 1 end"
 
 
 def _currency(db: Database, table: Table, fields: Fields) -> str:
@@ -180,7 +209,7 @@ def _currency(db: Database, table: Table, fields: Fields) -> str:
     if "currency" in fields:
         return table.text(fields["currency"])
     if "amount" in fields and table.is_text(fields["amount"]):
-        symbol = f"regexp_extract(c{fields['amount']}, {literal('[CD]R$|(' + CURRENCY + ')')}, 1)"
+        symbol = f"regexp_extract(mark_as_sign(c{fields['amount']}), {literal(CURRENCY)})"
         if db.connection.execute(f"from sampled_cells where {symbol} <> '' limit 1").fetchall():
             return f"nullif({symbol}, '')"
     return "null::varchar"
@@ -188,8 +217,8 @@ def _currency(db: Database, table: Table, fields: Fields) -> str:
 
 def _type(table: Table, source: Source, fields: Fields) -> str:
     """NULL where no rule matches, or the type is none of ours."""
-    if source.rules:
-        cases = [f"when {_matches(table, r)} then '{r.type}'" for r in source.rules if r.type]
+    if rules := source.type_rules:
+        cases = [f"when {_matches(table, rule)} then '{rule.type}'" for rule in rules if rule.type]
         return f"case {' '.join(cases)} end" if cases else "null::varchar"
     if "type" not in fields:
         return "null::varchar"
@@ -198,18 +227,52 @@ def _type(table: Table, source: Source, fields: Fields) -> str:
     return f"case when {cell} in ({known}) then {cell} when {plain} in ({known}) then {plain} end"
 
 
+def _is_ignored(table: Table, source: Source) -> str:
+    """A rule added at the end must work, so only earlier rules that are meant as exceptions win."""
+    tests = []
+    for number, rule in enumerate(source.rules):
+        if rule.type == IGNORE:
+            exceptions = [
+                f"not ({_matches(table, earlier)})"
+                for earlier in source.rules[:number]
+                if earlier.type in EVENT_TYPES or (earlier.type and _names(earlier, rule.columns))
+            ]
+            tests.append(" and ".join([_matches(table, rule), *exceptions]))
+    return " or ".join(tests) or "false"
+
+
+def _is_unbooked(table: Table, source: Source, fields: Fields) -> str:
+    """Whether a status says pending, declined or the like, and no rule speaks of that status."""
+    tests = []
+    for column in (column for field, column in fields.items() if field.startswith("status ")):
+        name, text = table.header[column], table.text(column)
+        if words.STATUS_FLAG.fullmatch(words.words_of(name)):
+            says_so = _is_among(text, words.YES)
+        else:
+            says_so = _has_words(text, words.UNBOOKED_WORDS.split(", "))
+        rules = [rule for rule in source.type_rules if rule.type and _names(rule, [name])]
+        tests.append(" and ".join([says_so, *(f"not ({_matches(table, r)})" for r in rules)]))
+    return " or ".join(tests) or "false"
+
+
+def _names(rule: Rule, columns: Iterable[str]) -> bool:
+    return {*map(column_key, columns)} <= {*map(column_key, rule.columns)}
+
+
 def _matches(table: Table, rule: Rule) -> str:
     def text(name: str) -> str:
         return table.text(table.require(name, f"Mend the rule for the type {rule.type}."))
 
     tests = [_is_among(text(name), codes) for name, codes in rule.when.items()]
-    for name, words in rule.contains.items():
-        tests.append(f"has_words({text(name)}, {literal('|'.join(map(_pattern, words)))})")
+    tests += [_has_words(text(name), listed) for name, listed in rule.contains.items()]
     return " and ".join(tests) or "true"
 
 
-def _pattern(words: str) -> str:
-    return "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in words.strip())
+def _has_words(text: str, listed: Iterable[str]) -> str:
+    patterns = (
+        "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in word.strip()) for word in listed
+    )
+    return f"has_words({text}, {literal('|'.join(patterns))})"
 
 
 def _is_among(text: str, codes: Iterable[str]) -> str:

@@ -12,7 +12,7 @@ from banksom.io.reading import layout
 from banksom.io.reading.table import Line, Table
 from banksom.ledger.mapping import Fields
 
-HARMLESS = ("blank", "repeated header", "total", "other currency")
+HARMLESS = ("blank", "repeated header", "total", "other currency", "ignored")
 _SPOILED = "is empty, or a spreadsheet has rounded it to a number like 1.23E+11"
 _NO_NUMBER = "not a number (spelled like the others, and below a trillion)"
 UNREADABLE = {
@@ -23,9 +23,11 @@ UNREADABLE = {
     "amount": f"is empty, or {_NO_NUMBER}",
     "balance": f"is {_NO_NUMBER}",
     "direction": "has a code that source.direction does not list",
+    "status": "says pending, reverted, declined or the like, and no rule covers that. Leave such "
+    'rows out with a rule of type = "ignore", as `banksom init` drafts it. If they were booked, '
+    "list the column in source.unused_columns",
     "columns": "does not split into the header's columns",
 }
-PROBLEMS = (*HARMLESS, *UNREADABLE)
 REJECTS_FILE = "rejects.csv"
 MAX_ROWS_KEPT = 100_000
 
@@ -82,7 +84,7 @@ def count_failing(records: list[layout.Record], table: Table, fields: Fields) ->
 def find_rejects(
     db: Database, table: Table, fields: Fields, target: Path
 ) -> tuple[list[Reject], Counter[str]]:
-    """Read the file again to place its unreadable rows. Also count those that prove harmless."""
+    """Read the file again to locate its unreadable rows. Also count those that prove harmless."""
     notes = [_content(record) for record in footer(table, fields)]
     harmless: Counter[str] = Counter()
     rows: Counter[tuple[str, int | None]] = Counter()
@@ -121,9 +123,8 @@ def _content(record: layout.Record) -> list[str]:
 
 def _column(table: Table, fields: Fields, problem: str) -> str:
     names = {"amount": ("amount", "debit", "credit"), "timestamp": ("timestamp", "time")}
-    return " or ".join(
-        table.header[fields[n]] for n in names.get(problem, [problem]) if n in fields
-    )
+    wanted = names.get(problem, (problem,))
+    return " or ".join(table.header[c] for name, c in fields.items() if name.split()[0] in wanted)
 
 
 def _failing_lines(db: Database, table: Table) -> Iterator[tuple[Line, str, int | None]]:

@@ -1,6 +1,6 @@
 """Rows on disk: FOLDER/month=M/bucket=B/*.parquet, and the tallies that sum them up."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, fields
@@ -68,25 +68,27 @@ def tally(db: Database, files: Sequence[Path]) -> Tally:
 
 def write_partitions(
     db: Database, resources: Resources, query: str, folder: Path, **values: Any
-) -> Counter[int]:
-    """Write the rows of `query` by its columns `month_index` and `bucket`, and count each month's.
+) -> dict[int, Counter[str]]:
+    """Write the rows of `query` by `month_index` and `bucket`, and count each month's by `outcome`.
 
-    Rows with a negative month are only counted. DuckDB's partitioned COPY would first gather all
+    Rows with a negative bucket are only counted. DuckDB's partitioned COPY would first gather all
     the rows, which for a large file means writing them to disk twice.
     """
     db.connection.execute("set preserve_insertion_order = false; set arrow_output_version = '1.5'")
     at_once = int(ROWS_AT_ONCE_PER_GB * min(resources.memory_gb, 16))
-    counts: Counter[int] = Counter()
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
     with ThreadPoolExecutor(resources.threads) as pool:
         writing: list[Future[None]] = []
         for batch in db.connection.sql(query, params=values).to_arrow_reader(at_once):
-            rows = batch.drop_columns(["month_index", "bucket"])
+            rows = batch.drop_columns(["month_index", "bucket", "outcome"])
+            outcomes = pa.table(batch).group_by(["month_index", "outcome"], use_threads=False)
+            for row in outcomes.aggregate([([], "count_all")]).to_pylist():
+                counts[row["month_index"]][row["outcome"]] += row["count_all"]
             for write in writing:
                 write.result()
             writing = []
             for month, bucket, positions in _partitions(batch):
-                counts[month] += len(positions)
-                if month >= 0:
+                if bucket >= 0:
                     target = folder / f"month={month}" / f"bucket={bucket}" / f"{uuid4()}.parquet"
                     writing.append(pool.submit(_write, rows, positions, target))
         for write in writing:
@@ -97,7 +99,7 @@ def write_partitions(
 
 def _partitions(batch: pa.RecordBatch) -> Iterator[tuple[int, int, np.ndarray]]:
     months, buckets = batch["month_index"].to_numpy(), batch["bucket"].to_numpy()
-    keys, _ = pd.factorize(months.astype(np.int64) << 32 | buckets)
+    keys, _ = pd.factorize((months.astype(np.int64) << 32) + buckets)
     # NumPy sorts keys of up to 16 bits by radix.
     order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
     for positions in np.split(order, np.cumsum(np.bincount(keys)))[:-1]:

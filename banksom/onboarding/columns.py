@@ -1,8 +1,8 @@
 """Which column is which, from the headers and a sample of the rows."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import permutations, product
 
 import pandas as pd
 
@@ -13,11 +13,12 @@ from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import CURRENCY, AmbiguousError, find_mark, number_sql
 from banksom.io.reading.table import Table
 from banksom.ledger.mapping import MONEY_FIELDS
+from banksom.ledger.words import COLUMN_NAMES, named
 from banksom.onboarding.draft import Setting
-from banksom.onboarding.words import COLUMN_NAMES, words_of
 
 SAMPLED_ROWS = 50_000
 NEARLY_ALL = 0.9
+SPARSE_COLUMNS = 50
 
 Test = Callable[[str], bool]
 
@@ -32,6 +33,8 @@ class Columns:
     """By header."""
     money: pd.DataFrame = field(default_factory=pd.DataFrame)
     """By field."""
+    marked_sides: pd.Series = field(default_factory=pd.Series)
+    """1 where the amount is marked Cr, -1 for Dr, and else 0."""
 
     def settings(self) -> list[Setting]:
         lines = [
@@ -53,22 +56,16 @@ def guess_columns(db: Database, table: Table, usable: set[str]) -> Columns:
     return guesser.guess()
 
 
-def named(headers: list[str], role: str) -> list[tuple[int, str]]:
-    """The headers that could be this field, each with its rank; 0 is the surest."""
-    patterns = COLUMN_NAMES[role]
-    ranks = {
-        name: next((i for i, p in enumerate(patterns) if re.fullmatch(p, words_of(name))), None)
-        for name in headers
-    }
-    return sorted(((rank, n) for n, rank in ranks.items() if rank is not None), key=lambda x: x[0])
-
-
 def read_dates(db: Database, table: Table, view: str, column: int) -> Dates:
     """Any one reading of the column, which is enough to tell that it holds dates."""
     try:
         return find_dates(db, table, view, column, zone="UTC")
     except AmbiguousError as error:
         return find_dates(db, table, view, column, zone="UTC", date_format=error.choices[0])
+
+
+def _rank(header: str, role: str) -> int | None:
+    return next((rank for rank, _ in named([header], role)), None)
 
 
 class _Guesser:
@@ -81,12 +78,13 @@ class _Guesser:
     def guess(self) -> Columns:
         self._require("timestamp", self._is_date)
         self._pick("time", lambda name: self._share(name, r"\d\d?:\d\d(:[\d.]+)?( ?[AP]M)?") > 0.9)
-        if not self._pick("amount", self._is_number):
-            if self._pick("debit", self._is_number):
-                self._pick("credit", self._is_number)
-            else:
-                self._pick("balance", self._is_number)
-                self._require("amount", self._is_number)
+        if not (
+            self._pick_debit_and_credit()
+            or self._pick("amount", self._is_number)
+            or self._pick("debit", lambda name: _rank(name, "debit") == 0 and self._is_number(name))
+        ):
+            self._pick("balance", self._is_number)
+            self._require("amount", self._is_number)
         if not self._pick("client_id", self._is_filled):
             if self._pick("client_id", self._is_filled, by="account_id"):
                 self.found.doubts["client_id"] = "no client column, so each account is a client"
@@ -102,6 +100,9 @@ class _Guesser:
         self.found.money = pd.DataFrame(
             {key: self._numbers(names[key]) for key in MONEY_FIELDS if key in names}
         )
+        if "amount" in names:
+            side = f"coalesce(marked_side({self.table.text(self._index(names['amount']))}), 0)"
+            self.found.marked_sides = self._select(side)
         self.found.names = {key: names[key] for key in COLUMN_NAMES if key in names}
         return self.found
 
@@ -116,6 +117,34 @@ class _Guesser:
             self.found.doubts[role] = "its name is only a hint"
         self._take(role, name)
         return True
+
+    def _pick_debit_and_credit(self) -> bool:
+        """Two columns of money that share the rows out between them."""
+        text = self.found.text
+        is_used = {name: text[name].str.contains("[1-9]").to_numpy() for name in self.free}
+        sparse = [name for name in self.free if 0 < is_used[name].mean() < 0.99][:SPARSE_COLUMNS]
+        debits, credits = ([name for _, name in named(self.free, s)] for s in ("debit", "credit"))
+        amounts = [name for rank, name in named(self.free, "amount") if rank < 2]
+        # Where the names do not tell the two apart, the debits are the more frequent.
+        by_contents = sorted(
+            permutations(sparse, 2),
+            key=lambda p: (p[0] not in debits and p[1] not in credits, -is_used[p[0]].sum()),
+        )
+        for debit, credit in [*product(debits, credits), *by_contents]:
+            is_named = debit in debits and credit in credits
+            is_flags = text[debit].nunique() + text[credit].nunique() <= 4
+            has_amount = bool({*amounts} - {debit, credit})
+            if (
+                (is_used[debit] ^ is_used[credit]).mean() > (0.5 if is_named else NEARLY_ALL)
+                and not (has_amount and (is_flags or not is_named))
+                and all(self._is_number(n) or not is_used[n].any() for n in (debit, credit))
+            ):
+                for role, name in (("debit", debit), ("credit", credit)):
+                    self._take(role, name)
+                    if _rank(name, role) != 0:
+                        self.found.doubts[role] = "each row fills this column or the other"
+                return True
+        return False
 
     def _require(self, role: str, fits: Test) -> None:
         if self._pick(role, fits):
@@ -162,8 +191,10 @@ class _Guesser:
             mark = find_mark(self.db, self.table, "studied", [column], CURRENCY)
         except AmbiguousError:
             mark = "."
-        number = number_sql(self.table, column, mark, "double", CURRENCY)
-        return self.db.connection.execute(f"select {number} as n from studied").df()["n"]
+        return self._select(number_sql(self.table, column, mark, "double", CURRENCY))
+
+    def _select(self, expression: str) -> "pd.Series[float]":
+        return self.db.connection.table("studied").select(expression).df().iloc[:, 0]
 
     def _share(self, name: str, pattern: str) -> float:
         cells = self.found.text[name].dropna()

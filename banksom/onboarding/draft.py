@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from textwrap import indent
 from typing import Any
 
 MARK = "CHECK"
@@ -27,10 +28,12 @@ class Block:
     heading: str
     settings: list[Setting] = field(default_factory=list)
     comment: str = ""
+    is_active: bool = True
 
     def __str__(self) -> str:
         comment = [f"# {_printable(line)}" for line in self.comment.splitlines()]
-        return "\n".join([*comment, self.heading, *map(str, self.settings)])
+        text = "\n".join([self.heading, *map(str, self.settings)])
+        return "\n".join([*comment, text if self.is_active else indent(text, "# ")])
 
 
 def render(blocks: list[Block]) -> str:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from banksom.catalogue import EVENT_TYPES
 from banksom.errors import BanksomError
 from banksom.io.database import Database, connect
 from banksom.io.reading.files import find_files
@@ -16,10 +17,12 @@ from banksom.io.reading.numbers import AmbiguousError
 from banksom.io.reading.table import Table
 from banksom.ledger import Ledger, ingest
 from banksom.ledger.soundness import check_ids
-from banksom.onboarding.columns import Columns, guess_columns, named
+from banksom.ledger.words import named
+from banksom.onboarding.columns import Columns, guess_columns
 from banksom.onboarding.draft import Block, Setting, render
 from banksom.onboarding.rules import MAX_CODES, code_columns, guess_rules, native_type_column
-from banksom.onboarding.signs import guess_signs
+from banksom.onboarding.signs import Signs, guess_signs
+from banksom.onboarding.statuses import ignore_rules, status_columns
 from banksom.onboarding.thresholds import sample_partials, suggest_thresholds, whole_months
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
@@ -50,6 +53,8 @@ def draft_settings(
         with reader.open(max(files, key=lambda path: path.stat().st_size)) as table:
             columns = guess_columns(db, table, set.intersection(*files.values()))
         codes = reader.count_codes([*files], code_columns(columns))
+    statuses = {name: codes.pop(name) for name in status_columns(codes)}
+    columns.text = columns.text.drop(columns=[*statuses])
     signs = guess_signs(columns, codes)
     source = Block("[source]", _file_settings(listed, [*files], others, folder))
     source.settings += [
@@ -64,10 +69,15 @@ def draft_settings(
         if signs.column and len(codes[signs.column]) <= 3 and len(codes) > 1:
             del codes[signs.column]
         blocks += guess_rules(columns, codes)
-    return _try_out(blocks, columns, folder, workspace)
+    has_events = native and any(code.lower() in EVENT_TYPES for code in codes[native])
+    for name, counts in statuses.items():
+        blocks += ignore_rules(name, counts, native if has_events else None)
+    return _try_out(blocks, columns, signs, folder, workspace)
 
 
-def _try_out(blocks: list[Block], columns: Columns, folder: Path, workspace: Workspace) -> Draft:
+def _try_out(
+    blocks: list[Block], columns: Columns, signs: Signs, folder: Path, workspace: Workspace
+) -> Draft:
     """Read the files with the draft, and add what that shows."""
     source, mapped = blocks[:2]
 
@@ -89,11 +99,13 @@ def _try_out(blocks: list[Block], columns: Columns, folder: Path, workspace: Wor
             note = f"many different rows share a value of {columns.names.get('transaction_id')}"
             mapped.settings = [line for line in mapped.settings if line.key != "transaction_id"]
             mapped.settings.append(Setting("transaction_id", "", note, is_sure=False))
-            return _try_out(blocks, columns, folder, workspace)
+            return _try_out(blocks, columns, signs, folder, workspace)
         source.settings += _found_in_files(parsed(), ledger)
         if whole_months(ledger, as_of):
             with sample_partials(parsed(), workspace, ledger, as_of) as partials:
-                blocks[3:3] = suggest_thresholds(db, ledger, partials, as_of)
+                blocks[3:3] = suggest_thresholds(
+                    db, ledger, partials, as_of, are_signs_confirmed=signs.is_confirmed
+                )
     return Draft(render(blocks), parsed(), ledger)
 
 

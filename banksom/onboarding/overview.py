@@ -118,12 +118,12 @@ def _unmatched(
     db: Database, settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
 ) -> str:
     source = settings.source
-    if not any("type" in extract.columns for extract in ledger.extracts) and not source.rules:
+    if not any("type" in extract.columns for extract in ledger.extracts) and not source.type_rules:
         return "There is no type column and no rule, so every row is `other`."
     known = mapping.column_names(source)
     # Columns that rules search for words are free text, which may name people.
-    names = list(dict.fromkeys(name for rule in source.rules for name in rule.when))
-    names = names if source.rules else [known["type"]]
+    names = list(dict.fromkeys(name for rule in source.type_rules for name in rule.when))
+    names = names if source.type_rules else [known["type"]]
     counts: Counter[tuple[str, ...]] = Counter()
     for extract in ledger.extracts:
         if all(t.typed == t.rows for index, t in extract.tallies.items() if index <= as_of.index):

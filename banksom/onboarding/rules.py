@@ -5,18 +5,19 @@ from collections import Counter
 
 from banksom.catalogue import CHANNELS, TYPES
 from banksom.io.reading.layout import column_key
-from banksom.onboarding.columns import Columns
-from banksom.onboarding.draft import Block, Setting
-from banksom.onboarding.words import (
+from banksom.ledger.words import (
     ABOUT_OTHERS,
     CODE_COLUMN,
     CREDIT_CODES,
     DEBIT_CODES,
     TYPE_WORDS,
     WEAK_WORDS,
+    is_status,
     suggest_type,
     words_of,
 )
+from banksom.onboarding.columns import Columns
+from banksom.onboarding.draft import Block, Setting
 
 MAX_CODES = 150
 HEADING = "[[source.rules]]"
@@ -24,18 +25,28 @@ INTRO = f"""\
 A row takes the type of the first rule that matches it, and else "other". A rule with type = "" is
 passed over until you fill it in. The types:
   channels: {" ".join(channel.lower() for channel in CHANNELS)}
-  the rest: {" ".join(TYPES[len(CHANNELS) :])}"""
+  the rest: {" ".join(TYPES[len(CHANNELS) :])}
+  to leave rows out: ignore"""
 _DIRECTIONS = CREDIT_CODES | DEBIT_CODES | {"deposit", "withdrawal", ""}
 
 
 def code_columns(columns: Columns) -> list[str]:
-    """The free columns that have few values and do not merely describe the client."""
+    """The free columns that have few values and do not merely describe the client.
+
+    A status or a direction may be the same in all of one file, and differ in the next.
+    """
     text = columns.text
     most = min(MAX_CODES, max(len(text) / 5, 20))
+
+    def is_direction(name: str) -> bool:
+        codes = set(text[name].dropna().str.lower().unique())
+        return bool(codes) and codes <= CREDIT_CODES | DEBIT_CODES
+
     return [
         name
         for name in text.columns.difference([*columns.names.values()], sort=False)
-        if 1 < text[name].nunique(dropna=False) <= most and _varies(columns, name)
+        if (count := text[name].nunique(dropna=False)) <= most
+        and (is_status(name) or is_direction(name) or (count > 1 and _varies(columns, name)))
     ]
 
 

@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from banksom.onboarding.columns import Columns
-from banksom.onboarding.draft import Setting
-from banksom.onboarding.words import (
+from banksom.ledger.words import (
     CODE_COLUMN,
     CREDIT_CODES,
     CREDIT_WORDS,
     DEBIT_CODES,
+    NO_DIRECTION,
+    UNMISTAKABLE_CODES,
     first_word,
     suggest_type,
     words_of,
 )
+from banksom.onboarding.columns import Columns
+from banksom.onboarding.draft import Setting
 
 MIN_EVIDENCE = 10
 CLEAR = 0.9
@@ -27,26 +29,41 @@ class Signs:
     source: list[Setting] = field(default_factory=list)
     direction: list[Setting] = field(default_factory=list)
     column: str | None = None
+    is_confirmed: bool = False
+    """By marks, balances or the columns' names, so that a lack of credits is no misreading."""
 
 
 def guess_signs(columns: Columns, codes: dict[str, Counter[str]]) -> Signs:
     """`codes` counts the cells of each column that has few different ones."""
     if "amount" not in columns.money:
-        return Signs()
-    amounts = columns.money["amount"]
-    votes = _balance_votes(columns)
-    if (amounts < 0).mean() > 0.02:
-        return _signed(columns, codes, votes)
-    candidates = [_by_direction(columns, name, counts, votes) for name, counts in codes.items()]
+        return Signs(is_confirmed=not columns.doubts.keys() & {"debit", "credit"})
+    # An amount that is marked Cr or Dr needs no setting, so only the others count.
+    marks = set(columns.marked_sides) - {0}
+    is_bare = (columns.marked_sides == 0) & (columns.money["amount"].fillna(0) != 0)
+    amounts, votes = columns.money["amount"][is_bare], _balance_votes(columns)[is_bare]
+    cells = {name: columns.text[name][is_bare].fillna("").str.lower() for name in codes}
+    if amounts.empty:
+        return Signs(is_confirmed=bool(marks))
+    candidates = [
+        _by_direction(name, cells[name], counts, amounts, votes)
+        for name, counts in codes.items()
+        if not marks or _is_plain(counts)
+    ]
     if scored := [candidate for candidate in candidates if candidate]:
         return max(scored, key=lambda candidate: candidate[0])[1]
-    if (amounts < 0).any():
-        return _signed(columns, codes, votes)
-    note = "no amount is negative and no column gives a direction: are all the rows debits?"
-    is_sure = votes.abs().sum() >= MIN_EVIDENCE and (votes < 0).sum() > CLEAR * votes.abs().sum()
-    return Signs(
-        [Setting("positive", "outflow", "all the rows are debits" if is_sure else note, is_sure)]
-    )
+    if len(marks) == 1 and (amounts > 0).mean() > 0.5:
+        value, side = ("outflow", "credits") if 1 in marks else ("inflow", "debits")
+        return Signs([Setting("positive", value, f"only {side} are marked")], is_confirmed=True)
+    is_spending = pd.Series(False, index=amounts.index)
+    for name, counts in codes.items():
+        debits = () if NO_DIRECTION.search(words_of(name)) or not _is_plain(counts) else DEBIT_CODES
+        spending = [code.lower() for code in counts if suggest_type(code)[0] in SPENDING]
+        is_spending |= cells[name].isin([*spending, *debits])
+    line = _positive(amounts, votes, is_spending)
+    # Rows without an amount may have theirs in a column that was not recognised.
+    is_confirmed = (columns.money["amount"].fillna(0) == 0).mean() < 0.02 and line.is_sure
+    is_confirmed &= votes.abs().sum() >= MIN_EVIDENCE or is_spending.all() or (amounts < 0).all()
+    return Signs([line], is_confirmed=bool(is_confirmed))
 
 
 def _balance_votes(columns: Columns) -> "pd.Series[int]":
@@ -65,51 +82,81 @@ def _balance_votes(columns: Columns) -> "pd.Series[int]":
     return added.astype(int) - taken.astype(int)
 
 
-def _signed(columns: Columns, codes: dict[str, Counter[str]], votes: "pd.Series[int]") -> Signs:
-    amounts = columns.money["amount"]
+def _positive(
+    amounts: "pd.Series[float]", votes: "pd.Series[int]", is_spending: "pd.Series[bool]"
+) -> Setting:
+    if not (amounts < 0).any():
+        count = votes.abs().sum()
+        if is_spending.all() or (count >= MIN_EVIDENCE and (votes < 0).sum() > CLEAR * count):
+            return Setting("positive", "outflow", "all the rows are debits")
+        note = "no amount is negative and no column gives a direction: are all the rows debits?"
+        return Setting("positive", "outflow", note, is_sure=False)
     if votes.abs().sum() >= MIN_EVIDENCE:
         inflow = (votes > 0).sum() / votes.abs().sum()
         reason, is_sure = "as the balances show", max(inflow, 1 - inflow) > CLEAR
+    elif is_spending.sum() >= MIN_EVIDENCE:
+        inflow = (amounts[is_spending] < 0).mean()
+        reason, is_sure = "as the payments and fees show", max(inflow, 1 - inflow) > CLEAR
+        if _looks_unsigned(amounts) and not is_spending.all():
+            reason, is_sure = "but the negative amounts are too few to be all the credits", False
     else:
-        is_spending = pd.Series(False, index=amounts.index)
-        for name, counts in codes.items():
-            is_spending |= columns.text[name].isin(
-                [c for c in counts if suggest_type(c)[0] in SPENDING]
-            )
-        if is_spending.sum() >= MIN_EVIDENCE:
-            inflow = (amounts[is_spending] < 0).mean()
-            reason, is_sure = "as the payments and fees show", max(inflow, 1 - inflow) > CLEAR
-        else:
-            inflow = 1 if (amounts > 0).mean() < 0.75 else 0
-            is_sure = (amounts > 0).mean() < 0.5
-            reason = f"{(amounts > 0).mean():.0%} of the rows are positive; most should be debits"
-    value = "inflow" if inflow >= 0.5 else "outflow"
-    return Signs([Setting("positive", value, reason, bool(is_sure))])
+        inflow = 1 if (amounts > 0).mean() < 0.75 else 0
+        is_sure = (amounts > 0).mean() < 0.5
+        reason = f"{(amounts > 0).mean():.0%} of the rows are positive; most should be debits"
+    return Setting("positive", "inflow" if inflow >= 0.5 else "outflow", reason, bool(is_sure))
+
+
+def _looks_unsigned(amounts: "pd.Series[float]") -> bool:
+    """Money in and money out are about equal, and reversals are a small part of either."""
+    is_negative = amounts < 0
+    is_little = -amounts[is_negative].sum() < amounts[~is_negative].sum() / 4
+    return bool(is_negative.mean() <= 0.02 or (is_little and is_negative.mean() < 1 / 3))
+
+
+def _is_plain(counts: Counter[str]) -> bool:
+    """Whether the codes only say debit and credit. An empty one may stand for either."""
+    codes = {code.lower() for code in counts if code}
+    has_enough = len(codes) > 1 or bool(codes & UNMISTAKABLE_CODES)
+    return has_enough and codes <= CREDIT_CODES | DEBIT_CODES
 
 
 def _by_direction(
-    columns: Columns, name: str, counts: Counter[str], votes: "pd.Series[int]"
+    name: str,
+    cells: "pd.Series[str]",
+    counts: Counter[str],
+    amounts: "pd.Series[float]",
+    votes: "pd.Series[int]",
 ) -> tuple[tuple[float, ...], Signs] | None:
     """This column as the direction, with a score; more is better."""
-    cells = columns.text[name].fillna("").str.lower()
+    is_plain = _is_plain(counts)
     sides: dict[bool, list[str]] = {True: [], False: []}
     unsure, agreeing = [], 0
     for code in counts:
         own = votes[cells == code.lower()]
         is_credit, is_sure = _side(code, int((own > 0).sum()), int((own < 0).sum()))
+        if is_plain and not code and len(counts) == 2 and not is_sure:
+            is_credit = any(other.lower() in DEBIT_CODES for other in counts)
         sides[is_credit].append(code)
         unsure += [] if is_sure else [code]
         agreeing += (own == (1 if is_credit else -1)).sum()
     if not sides[True] or not sides[False]:
         return None
-    is_plain = all(code.lower() in CREDIT_CODES | DEBIT_CODES for code in counts if code)
-    is_plain &= "" not in counts or len(counts) > 2
+    if is_plain:
+        is_credit_row = cells.isin([code.lower() for code in sides[True]])
+        usual_signs = (amounts > 0).groupby(is_credit_row).mean() >= 0.5
+        is_unsigned = usual_signs.all() or (amounts < 0).mean() > 0.98
+    else:
+        is_unsigned = _looks_unsigned(amounts)
+    if not is_unsigned:
+        return None
     is_named = bool(CODE_COLUMN.search(words_of(name)))
     if votes.abs().sum() >= MIN_EVIDENCE:
         score = agreeing / votes.abs().sum()
         reason = f"agrees with the balances on {score:.0%} of the rows"
         if score < CLEAR and not is_plain:
             return None
+    elif NO_DIRECTION.search(words_of(name)):
+        return None
     elif is_plain or is_named or len(unsure) < len(counts) / 2:
         score = 1 if is_plain or (not unsure and len(counts) == 2) else 0.5
         reason = "judged by the words of its codes"
@@ -122,7 +169,7 @@ def _by_direction(
         note += f"; not sure of {', '.join(map(repr, doubtful))}" if doubtful else ""
         lines.append(Setting(key, listed, note, is_sure=not doubtful))
     rank = (is_plain, round(score, 2), "" not in counts, is_named, -len(counts))
-    return rank, Signs([], lines, name)
+    return rank, Signs([], lines, name, is_confirmed=all(line.is_sure for line in lines))
 
 
 def _side(code: str, credits: int, debits: int) -> tuple[bool, bool]:

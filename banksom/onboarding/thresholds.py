@@ -46,7 +46,7 @@ def whole_months(ledger: Ledger, as_of: Month) -> int:
 
 
 def suggest_thresholds(
-    db: Database, ledger: Ledger, partials: Partials, as_of: Month
+    db: Database, ledger: Ledger, partials: Partials, as_of: Month, *, are_signs_confirmed: bool
 ) -> list[Block]:
     available = whole_months(ledger, as_of)
     horizons = [months for months in Features().horizons if months <= available] or [available]
@@ -67,15 +67,19 @@ def suggest_thresholds(
     wanted = min(ENOUGH * active, max(counts))
     rule, count = next(pair for pair in zip(rules, counts, strict=True) if pair[1] >= wanted)
     about = "about " if partials.buckets > 1 else ""
-    eligibility = Block(
-        "[eligibility]",
-        [
-            _setting(key, round(value) if value == round(value) else value, getattr(default, key))
-            for key, value in rule.model_dump(exclude_none=True).items()
-        ],
-        f"As of {as_of}, {about}{count:,} of {active:,} active clients pass. "
-        "`banksom check` shows other thresholds.",
-    )
+    lines = {
+        key: _setting(key, value, getattr(default, key))
+        for key, value in rule.model_dump(exclude_none=True).items()
+    }
+    passing = f"{about}{count:,} of {active:,} active clients pass"
+    lacks_inflow = not typical["middle_inflow"] or typical["money_in"] < typical["money_out"] / 2
+    if lacks_inflow and not are_signs_confirmed and rule.min_inflow < default.min_inflow:
+        lowered = f"{rule.min_inflow:.0f}"
+        note = f"little or no money comes in: look at the signs, and if right set {lowered}"
+        lines["min_inflow"] = Setting("min_inflow", round(default.min_inflow), note, is_sure=False)
+        passing += f" with min_inflow = {lowered}"
+    comment = f"As of {as_of}, {passing}. `banksom check` shows other thresholds."
+    eligibility = Block("[eligibility]", [*lines.values()], comment)
     features = [
         Setting("horizons", horizons, f"the files have {available} whole month(s) in a row")
     ]
@@ -90,6 +94,7 @@ def suggest_thresholds(
 
 
 def _setting(key: str, value: float, default: float | None) -> Setting:
+    value = round(value)
     if key == "min_months":
         return Setting(key, value, "so that a quiet month does not rule a client out", False)
     if value == default:

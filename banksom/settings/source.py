@@ -19,6 +19,8 @@ def _as_texts(value: Any) -> Any:
 
 
 Codes = Annotated[tuple[str, ...], BeforeValidator(_as_texts), Field(min_length=1)]
+UsualSign = Literal["positive", "negative", "either"]
+IGNORE = "ignore"
 MonthText = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
 
 
@@ -61,12 +63,16 @@ class Direction(Section):
 class Rule(Section):
     """Gives `type` to rows that have a listed code, or word, in every column named.
 
-    A rule whose type is "" is undecided, and matches nothing.
+    A rule whose type is "" is undecided, and matches nothing. "ignore" excludes the rows.
     """
 
     type: str
     when: dict[str, Codes] = Field(default_factory=dict)
     contains: dict[str, Codes] = Field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.when, *self.contains]
 
     @field_validator("contains")
     @classmethod
@@ -78,8 +84,8 @@ class Rule(Section):
     @field_validator("type")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if name and name.lower() not in TYPES:
-            raise ValueError(f"{name!r} is not one of {', '.join(TYPES)}")
+        if name and name.lower() not in (*TYPES, IGNORE):
+            raise ValueError(f"{name!r} is not one of {', '.join(TYPES)}, {IGNORE}")
         return name.lower()
 
 
@@ -108,12 +114,24 @@ class Source(FileFormat):
     date_format: str | None = Field(default=None, min_length=1)
     timezone: str | None = None
     positive: Literal["inflow", "outflow"] = "inflow"
+    debit_sign: UsualSign | None = None
+    credit_sign: UsualSign | None = None
     currency: str | None = Field(default=None, min_length=1)
     columns: Columns = Columns()
+    unused_columns: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
     direction: Direction | None = None
     rules: tuple[Rule, ...] = ()
     unreadable_tolerance: float = Field(default=0, ge=0, lt=1)
     accept_months: Annotated[tuple[MonthText, ...], BeforeValidator(_as_list)] = ()
+
+    @property
+    def has_sides(self) -> bool:
+        """Whether a code or a column, and not the amount's sign, tells debits from credits."""
+        return self.direction is not None or bool(self.columns.debit)
+
+    @property
+    def type_rules(self) -> tuple[Rule, ...]:
+        return tuple(rule for rule in self.rules if rule.type != IGNORE)
 
     @field_validator("timezone")
     @classmethod
@@ -127,4 +145,6 @@ class Source(FileFormat):
         ways = [self.direction is not None, bool(self.columns.debit), self.positive == "outflow"]
         if sum(ways) > 1:
             raise ValueError('use only one of direction, columns.debit and positive = "outflow"')
+        if (self.debit_sign or self.credit_sign) and not self.has_sides:
+            raise ValueError("debit_sign and credit_sign need direction or columns.debit")
         return self

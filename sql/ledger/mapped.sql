@@ -1,18 +1,27 @@
 -- A row for each row of a file, with the reason why it cannot be used, if there is one.
+-- `size` is the amount as written, or the debit beside `credit_size`. `side` is -1 for a debit and
+-- 1 for a credit, by the row's code or column. A Cr or Dr in the cell itself outranks everything.
 with signed as (
     select
         * exclude (account_id, transaction_id),
+        coalesce(type in ('insuf_funds', 'do_insuf_funds', 'do_dispute'), false) as is_event,
         nullif(nullif(account_id, 'NULL'), '\N') as account_id,
         case
             when transaction_id not in ('NULL', 'null', '\N', 'NA', 'N/A', 'NaN', 'nan', '-')
                 then transaction_id
         end as transaction_id,
         case
-            when sign = 1 or size = 0 then size
-            when sign = -1 then -size
+            when marked_side is not null or size = 0 then size
+            when not getvariable('has_sides') then if(getvariable('is_outflow'), -size, size)
+            when side = -1 then as_debit(size, getvariable('debit_sign'))
+            when side = 1 then -as_debit(size, getvariable('credit_sign'))
             -- An event moves no money, so it may lack an amount and a direction.
-            when type in ('insuf_funds', 'do_insuf_funds', 'do_dispute') then size
-        end as signed_amount
+            when is_event then size
+        end as signed_amount,
+        case
+            when credit_marked_side is not null then credit_size
+            else -as_debit(credit_size, getvariable('credit_sign'))
+        end as signed_credit
     from parsed
 ),
 
@@ -20,12 +29,12 @@ completed as (
     select
         *,
         coalesce(
-            signed_amount,
             case
-                when
-                    type in ('insuf_funds', 'do_insuf_funds', 'do_dispute')
-                    and is_missing(tidy(amount_cell::varchar))
-                    then 0::decimal(18, 4)
+                when not getvariable('has_credit_column') then signed_amount
+                else try((signed_amount + signed_credit)::decimal(18, 4))
+            end,
+            case
+                when is_event and is_missing(tidy(amount_cell::varchar)) then 0::decimal(18, 4)
             end
         ) as amount
     from signed
@@ -34,6 +43,17 @@ completed as (
 select
     *,  -- noqa: AM04
     case
+        when coalesce(marked_side, credit_marked_side) = 1 then 'Cr'
+        when coalesce(marked_side, credit_marked_side) = -1 then 'Dr'
+        when size <> 0 and side = -1 then if(size > 0, 'debit positive', 'debit negative')
+        when size <> 0 and side = 1 then if(size > 0, 'credit positive', 'credit negative')
+        when size <> 0 then if(size > 0, 'positive', 'negative')
+        when credit_size <> 0 then if(credit_size > 0, 'credit positive', 'credit negative')
+        else 'zero'
+    end as notation,
+    case
+        when is_ignored then 'ignored'
+        when is_unbooked and not is_event then 'status'
         when booked_at is null
             then
                 case
@@ -55,7 +75,7 @@ select
         when is_spoiled_id(client_id) then 'client_id'
         when is_spoiled_id(account_id) then 'account_id'
         when is_spoiled_id(transaction_id) then 'transaction_id'
-        when amount is null then if(size is null, 'amount', 'direction')
+        when amount is null then if(size is not null and side is null, 'direction', 'amount')
         when amount >= 1000000000000.0000 or amount <= -1000000000000.0000 then 'amount'
         when balance >= 1000000000000.0000 or balance <= -1000000000000.0000 then 'balance'
         when
@@ -65,6 +85,6 @@ select
             end
             then 'balance'
         when client_id in ('Total', 'TOTAL') then 'total'
-        when upper(currency) <> getvariable('wanted_currency') then 'other currency'
+        when upper(currency) <> upper(getvariable('wanted_currency')::varchar) then 'other currency'
     end as problem
 from completed

@@ -1,5 +1,5 @@
--- Each row with the folder that it goes to. Rows that are not used get the negative position of
--- their problem in $problems for a month, so that the same pass counts them.
+-- Each row with the folder that it goes to, and its outcome: its problem, or else its notation.
+-- Rows that are not used get the bucket -1, so that the same pass counts them.
 select
     client_id,
     account_id,
@@ -9,10 +9,7 @@ select
     balance,
     transaction_id,
     currency,
-    case
-        when problem is null then year(booked_at) * 12 + month(booked_at) - 1
-        else -list_position($problems, problem)
-    end::integer as month_index,
-    case when problem is null then hash(client_id) & ($buckets - 1)::ubigint else 0 end::integer
-        as bucket
+    coalesce(year(booked_at) * 12 + month(booked_at) - 1, -1)::integer as month_index,
+    if(problem is null, (hash(client_id) & ($buckets - 1)::ubigint)::integer, -1) as bucket,
+    coalesce(problem, notation) as outcome
 from mapped

@@ -2,5 +2,6 @@
 select
     *,  -- noqa: AM04
     $month as month_index,
-    (hash(client_id) & ($buckets - 1)::ubigint)::integer as bucket
+    (hash(client_id) & ($buckets - 1)::ubigint)::integer as bucket,
+    '' as outcome
 from stored

@@ -47,37 +47,74 @@ case
     else tidy(cell)
 end;
 
+-- Cr and Dr in their forms, before or after the number. A bare C or D counts only after cents.
+create or replace temp macro credit_mark() as
+'(?i)^(?:(.*?[^a-z])??\(?(?:cr|crdt?|credit)\.?\)?([^a-z].*)?|(.*[.,]\d\d)[\s\p{Z}]*c\s*)$';
+
+create or replace temp macro debit_mark() as
+'(?i)^(?:(.*?[^a-z])??\(?(?:dr|dbt?|de?bit)\.?\)?([^a-z].*)?|(.*[.,]\d\d)[\s\p{Z}]*d\s*)$';
+
+create or replace temp macro marked_side(cell) as
+case
+    when (contains(cell, 'C') or contains(cell, 'c')) and regexp_matches(cell, credit_mark()) then 1
+    when (contains(cell, 'D') or contains(cell, 'd')) and regexp_matches(cell, debit_mark()) then -1
+end;
+
+-- A cell with both a sign and a mark gets two signs, and so is no number: it may be a reversal.
+create or replace temp macro mark_as_sign(cell) as
+case
+    when not regexp_matches(cell, '[CDcd]') then cell
+    else regexp_replace(regexp_replace(cell, credit_mark(), '+\1\3 \2'), debit_mark(), '-\1\3 \2')
+end;
+
+-- The money that a debit moves, given the sign that debits usually have. The other is a reversal.
+create or replace temp macro as_debit(size, usual_sign) as
+case usual_sign when 'positive' then -size when 'negative' then size else -abs(size) end;
+
 -- `digits` is the pattern of the number itself, and `unit` that of a currency beside it.
 create or replace temp macro is_number(cell, digits, unit) as
 regexp_full_match(
     regexp_replace(cell, '[\s\p{Z}]+', ' ', 'g'),
     ' ?(' || '[-+−–]? ?(' || unit || ')? ?(' || digits || ') ?(' || unit || ')?'
     || '|(' || unit || ') ?[-+−–] ?(' || digits || ')'
-    || '|(' || unit || ')? ?(' || digits || ') ?([-+−–]|(?i:cr|dr))( ?(' || unit || '))?'
+    || '|(' || unit || ')? ?(' || digits || ') ?[-+−–]( ?(' || unit || '))?'
     || '|(' || unit || ')? ?\( ?(' || unit || ')? ?(' || digits || ') ?(' || unit || ')? ?\)'
     || ') ?'
 );
 
 create or replace temp macro sign_of(cell) as
-case when regexp_matches(cell, '[-−–(]|(?i:\bdr|\ddr)\s*$') then '-' else '' end;
+case when regexp_matches(cell, '[-−–(]') then '-' else '' end;
 
--- These two give text that casts to a number, or NULL.
+-- These three give text that casts to a number, or NULL. The list works the cell out only once.
+create or replace temp macro plain_number(cell, digits, unit, not_kept) as
+list_transform(
+    [mark_as_sign(cell)],
+    lambda signed: case
+        when is_number(signed, digits, unit)
+            then sign_of(signed) || regexp_replace(signed, not_kept, '', 'g')
+    end
+)[1];
+
 create or replace temp macro from_point(cell, unit) as
-case
-    when is_number(
-        cell,
-        '([1-9]\d{0,2}([, ''’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d+)(\.\d*)?|\.\d+',
-        unit
-    ) then sign_of(cell) || regexp_replace(cell, '\pL\.|[^\d.]', '', 'g')
-end;
+plain_number(
+    cell,
+    '([1-9]\d{0,2}([, ''’]\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d+)(\.\d*)?|\.\d+',
+    unit,
+    '\pL\.|[^\d.]'
+);
 
 create or replace temp macro from_comma(cell, unit) as
 case
     when not contains(cell, '.') and try_cast(replace(cell, ',', '.') as double) is not null
         then replace(cell, ',', '.')
-    when is_number(cell, '([1-9]\d{0,2}([. ''’]\d{3})+|\d+)(,\d*)?|,\d+', unit)
-        then sign_of(cell) || replace(regexp_replace(cell, '[^\d,]', '', 'g'), ',', '.')
-    when regexp_full_match(cell, '-?\d+\.\d+[eE][-+]?\d+') then cell
+    else coalesce(
+        replace(
+            plain_number(cell, '([1-9]\d{0,2}([. ''’]\d{3})+|\d+)(,\d*)?|,\d+', unit, '[^\d,]'),
+            ',',
+            '.'
+        ),
+        case when regexp_full_match(cell, '-?\d+\.\d+[eE][-+]?\d+') then cell end
+    )
 end;
 
 create or replace temp macro offset_of(cell) as

@@ -17,47 +17,6 @@ from tests.ledger.bank import as_tuples, changed, load, make_rows, read_back, wr
 ROWS = make_rows()
 FEBRUARY = Month.parse("2025-02")
 DIRECTION = {"direction": {"column": "DC", "credit": ["c"], "debit": ["d"]}}
-APART = {"columns": {"debit": "out", "credit": "in"}}
-
-
-def side(row):
-    return " C" if row["amount"] > 0 else "D "
-
-
-@pytest.mark.parametrize(
-    ("columns", "source"),
-    [
-        ({"amount": lambda r: abs(r["amount"]), "dc": side}, DIRECTION),
-        ({"dc": side}, DIRECTION),
-        ({"amount": lambda r: -r["amount"]}, {"positive": "outflow"}),
-        (
-            {
-                "amount": None,
-                "in": lambda r: max(r["amount"], 0) or "",
-                "out": lambda r: max(-r["amount"], 0) or "",
-            },
-            APART,
-        ),
-        (
-            {
-                "amount": None,
-                "in": lambda r: max(r["amount"], 0),
-                "out": lambda r: min(r["amount"], 0),
-            },
-            APART,
-        ),
-    ],
-    ids=["unsigned", "signed with direction", "outflow", "two columns", "two signed columns"],
-)
-def test_sign_conventions(tmp_path, columns, source):
-    path = write_csv(tmp_path / "a.csv", changed(ROWS, **columns))
-    assert read_back(load(tmp_path, path, **source)) == as_tuples(ROWS)
-
-
-def test_a_negative_debit_among_unsigned_ones_is_a_reversal(tmp_path):
-    rows = [ROWS[0] | {"amount": amount, "dc": "D"} for amount in (5, 6, -7)]
-    ledger = load(tmp_path, write_csv(tmp_path / "a.csv", rows), **DIRECTION)
-    assert [row[2] for row in read_back(ledger)] == [-6, -5, 7]
 
 
 def test_debits_only_without_types_or_balances(tmp_path):
@@ -96,6 +55,7 @@ def test_an_event_needs_no_amount_and_a_row_needs_no_balance(tmp_path):
         {"timezone": "Mars/Olympus"},
         {"encoding": "klingon"},
         {"positive": "outflow"} | DIRECTION,
+        {"debit_sign": "negative"},
         {"direction": {"column": "d", "credit": ["a"], "debit": ["A"]}},
         {"columns": {"amount": "a", "debit": "b"}},
     ],

@@ -49,6 +49,13 @@ def renamed(rows, **columns):
     return [{name: cell(row) for name, cell in columns.items()} for row in rows]
 
 
+def two_columns(debit, credit, unused):
+    return {
+        credit: lambda r: max(r["amount"], 0) or unused,
+        debit: lambda r: max(-r["amount"], 0) or unused,
+    }
+
+
 COMMON = {"Customer No": lambda r: r["client_id"], "BookingDate": lambda r: r["timestamp"]}
 CODES = {"k7": lambda r: WORDS[r["type"]]}
 BALANCE = {"Running Balance": lambda r: r["balance"]}
@@ -62,11 +69,13 @@ EXTRACTS = {
     "withdrawal as a direction": CODES
     | SIZE
     | {"type": lambda r: "credit" if r["amount"] > 0 else "withdrawal"},
-    "two columns": CODES
-    | {
-        "Paid out": lambda r: max(-r["amount"], 0) or "",
-        "Paid in": lambda r: max(r["amount"], 0) or "",
-    },
+    "two columns": CODES | two_columns("Paid out", "Paid in", ""),
+    "withdrawal and deposit": CODES | two_columns("Withdrawal Amt.", "Deposit Amt.", "0.00"),
+    "two columns beside their size": CODES | SIZE | two_columns("DR_AMT", "CR_AMT", ""),
+    "two columns in another language": CODES | two_columns("Wyplata", "Wplata", "-"),
+    "only credits marked": CODES
+    | {"Amount": lambda r: f"{r['amount']} Cr" if r["amount"] > 0 else -r["amount"]},
+    "only credits flagged": CODES | SIZE | {"x": lambda r: "CR" * (r["amount"] > 0)},
     "free text": {
         "Amount": lambda r: r["amount"],
         "Details": lambda r: f"{WORDS[r['type']]} Mr Smith {r['timestamp']:%j%H%M}",
@@ -87,6 +96,48 @@ def test_the_draft_is_right_where_the_codes_are_english(name):
     expected = ROWS if "Running Balance" in EXTRACTS[name] else changed(ROWS, balance=None)
     assert drafted_rows() == as_tuples(expected), text
     assert "Smith" not in text
+
+
+@pytest.mark.parametrize(("debit", "credit"), [("D", "C"), ("Card purchase", "Salary")])
+def test_reversals_do_not_hide_the_direction(debit, credit):
+    rows = changed(ROWS, side=lambda r: debit if r["amount"] < 0 else credit, balance=None)
+    rows += [row | {"amount": -row["amount"]} for row in rows[::12] if row["side"] == debit]
+    written = changed(rows, amount=lambda r: r["amount"] * (-1 if r["side"] == debit else 1))
+    write_csv(Path("a.csv"), written)
+    text = init("a.csv")
+    assert drafted_rows() == as_tuples(rows), text
+
+
+def test_debits_and_credits_in_separate_files_keep_their_direction():
+    for code, sign in (("D", -1), ("C", 1)):
+        rows = [
+            r | {"amount": abs(r["amount"]), "dc": code} for r in ROWS if r["amount"] * sign > 0
+        ]
+        write_csv(Path(f"in/{code}.csv"), changed(rows, balance=None))
+    init("in")
+    assert drafted_rows() == as_tuples(changed(ROWS, balance=None))
+
+
+def test_min_inflow_is_lowered_for_lack_of_credits_only_if_the_signs_are_confirmed():
+    unsigned = changed(ROWS, amount=lambda r: abs(r["amount"]), balance=None)
+    write_csv(Path("a.csv"), [*unsigned, *(r | {"amount": -5} for r in unsigned[::20])])
+    text = init("a.csv")
+    assert re.search(r"\nmin_inflow = 2000  # CHECK: .*look at the signs", text)
+    assert re.search(r"\npositive = .*# CHECK", text)
+    Path("banksom.toml").unlink()
+    write_csv(Path("a.csv"), [row for row in unsigned if row["type"] in ("pos", "cw")])
+    assert tomllib.loads(init("a.csv"))["eligibility"]["min_inflow"] == 0
+
+
+def test_a_status_column_gets_a_rule_that_spares_events():
+    rows = [*ROWS, ROWS[-1] | {"amount": 0, "type": "insuf_funds"}]
+    booked = changed(rows, State=lambda r: "COMPLETED" if r["amount"] else "DECLINED")
+    write_csv(Path("in/1.csv"), booked[:-20])
+    codes = ["PENDING", "REVERTED", "DECLINED"]
+    unbooked = [booked[-2] | {"State": code, "balance": ""} for code in codes]
+    write_csv(Path("in/2.csv"), [*booked[-20:], *unbooked])
+    assert 'type = "ignore"  # CHECK' in init("in")
+    assert drafted_rows() == as_tuples(rows)
 
 
 def test_a_native_folder_keeps_its_name_and_finds_its_client_table():
@@ -210,6 +261,9 @@ def test_berka_sample(public_data):
 def test_anz(public_data):
     source = tomllib.loads(init(public_data / "anz/anz.xlsx"))["source"]
     assert source["direction"] == {"column": "movement", "credit": ["credit"], "debit": ["debit"]}
+    assert '\n# when = {status = ["authorized"]}' in Path("banksom.toml").read_text().replace(
+        "{ ", "{"
+    ).replace(" }", "}")
     output, code = command("check")
     assert code == 0
     assert "12,043 used" in output and "2018-08-16" in output

@@ -5,7 +5,16 @@ import re
 from banksom.catalogue import TYPES
 
 _ID = "( (id|no|nr|num|number|key|code|ref|reference))?"
-_SUM = "( (amount|amt|value))?( [a-z]{3})?"
+_SUM = "( ?(amounts?|amt|value|betrag))?( (dr|cr|(?!fee|tax|vat|bal|ind)[a-z]{3}))?"
+_DEBITS = (
+    "debits?|dr|withdrawals?|withdrawn|(paid|money|cash|funds) out|out|outflows?|outgoings?"
+    "|soll|belastung|ausgang|d[eé]bito?|debet|addebiti|cargos?|af"
+)
+_CREDITS = (
+    "credits?|cr|deposits?|deposited|(paid|money|cash|funds) in|in|inflows?|incoming|lodgements?"
+    "|haben|gutschrift|eingang|cr[eé]dito?|kredit|accrediti|abonos?|bij"
+)
+_NO_SIDE = "(?!.*(card|limit|score|rate|count|balance|date))"
 _OWN = "((transaction|trans|txn|trx|tran|tx|trn) )"
 # For each field, patterns for the words of a header, the surest first.
 COLUMN_NAMES = {
@@ -32,8 +41,14 @@ COLUMN_NAMES = {
         f"{_OWN}?(value|val|sum)|betrag|umsatz|montant|importe|importo|bedrag|kwota|castka",
         "(?!.*(debit|credit|balance|fee|foreign|orig|fx|tax|vat))(.* )?(amount|amt|betrag)( .*)?",
     ],
-    "debit": [f"(amount )?(debits?|dr|withdrawals?|(paid|money) out|out|outflow|soll){_SUM}"],
-    "credit": [f"(amount )?(credits?|cr|deposits?|(paid|money) in|in|inflow|haben){_SUM}"],
+    "debit": [
+        f"{_OWN}?((amount|amt|montant|betrag) )?({_DEBITS}){_SUM}",
+        f"{_NO_SIDE}(.* )?({_DEBITS}|payments?|spent|expenses?|charges)( .*)?",
+    ],
+    "credit": [
+        f"{_OWN}?((amount|amt|montant|betrag) )?({_CREDITS}){_SUM}",
+        f"{_NO_SIDE}(.* )?({_CREDITS}|receipts?|received|income)( .*)?",
+    ],
     "balance": [
         "((running|closing|account|new|end|ending) )?(balance|bal)( after.*)?",
         "saldo|solde|kontostand|zustatek",
@@ -84,11 +99,42 @@ WEAK_WORDS = {
     *("statement", "declined", "dispute", "disputed", "cash", "phone bank", "mobile", "online"),
     *("web", "card", "counter", "electricity", "charge", "mortgage"),
 }
-CREDIT_CODES = {*("c", "cr", "crdt", "credit", "credits", "+"), *("in", "inflow", "incoming", "h")}
-DEBIT_CODES = {
-    *("d", "dr", "db", "dbit", "debit", "debits", "-"),
-    *("out", "outflow", "outgoing", "s"),
+CREDIT_CODES = {
+    *("c", "cr", "cr.", "crd", "crdt", "credit", "credits", "crédit", "kredit", "k", "+"),
+    *("in", "inflow", "incoming", "h", "haben", "bij"),
 }
+DEBIT_CODES = {
+    *("d", "dr", "dr.", "db", "dbt", "dbit", "debit", "debits", "débit", "debet", "-"),
+    *("out", "outflow", "outgoing", "s", "soll", "af"),
+}
+# Those that give a direction even where the other side's code is not seen.
+UNMISTAKABLE_CODES = {"cr", "cr.", "crdt", "credit", "dr", "dr.", "dbit", "debit"}
+DIRECTION_COLUMN = re.compile(
+    f"{_OWN}?(d ?c|c ?d|dr ?cr|cr ?dr|debit credit|credit debit|cdt dbt|direction|movement|sign)"
+    "( (ind|indicator|flag|code|mark))?"
+)
+NO_DIRECTION = re.compile(
+    r"\b(card|account|product|funding|method|bal|balance|country|title|gender|sex|grade|rating)\b"
+)
+_STATUS_COLUMN = re.compile(
+    r"(?!.*(account|client|customer|member|user|kyc|marital|loan|card st|merchant|recon|dispute))"
+    r"(.*(status|state|sts)|statut|estado|stato|(.* )?(result|outcome))"
+    r"( (code|cd|desc|description|text|name))?"
+)
+BOOKED_WORDS = (
+    "booked, book, posted, completed, complete, settled, cleared, executed, processed, approved, "
+    "success, successful, succeeded, ok, gebucht"
+)
+# What a status says of a row that was never booked, or not yet.
+UNBOOKED_WORDS = (
+    "pending, pdng, pend, unposted, on hold, hold, reserved, scheduled, reverted, reversed, "
+    "declined, decline, denied, refused, rejected, rjct, failed, failure, unsuccessful, "
+    "cancelled, canceled, void, voided, expired, vorgemerkt, storniert, abgelehnt, en attente, "
+    "annulé, pendiente, rechazado"
+)
+# A column such as is_pending says the same with a yes.
+STATUS_FLAG = re.compile(f"(is )?({UNBOOKED_WORDS.replace(', ', '|')})( (flag|ind|indicator))?")
+YES = ("1", "1.0", "true", "t", "yes", "y")
 CREDIT_WORDS = (
     "salary, wage, wages, payroll, pension, deposit, income, refund, interest, received, in, credit"
 )
@@ -97,6 +143,20 @@ CREDIT_WORDS = (
 def words_of(text: str) -> str:
     """`TxnDate`, `TXN_DATE` and `Txn. date` all give `txn date`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))).lower()
+
+
+def named(headers: list[str], role: str) -> list[tuple[int, str]]:
+    """The headers that could be this field, each with its rank; 0 is the surest."""
+    patterns = COLUMN_NAMES[role]
+    ranks = {
+        name: next((i for i, p in enumerate(patterns) if re.fullmatch(p, words_of(name))), None)
+        for name in headers
+    }
+    return sorted(((rank, n) for n, rank in ranks.items() if rank is not None), key=lambda x: x[0])
+
+
+def is_status(header: str) -> bool:
+    return any(pattern.fullmatch(words_of(header)) for pattern in (_STATUS_COLUMN, STATUS_FLAG))
 
 
 def first_word(code: str, listed: str) -> str | None:
