@@ -39,14 +39,12 @@ class Method:
     ) -> Any:
         """The fitted estimator. One that takes no weights is fitted without them."""
         from sklearn.utils.validation import has_fit_parameter
-        from threadpoolctl import threadpool_limits
 
-        from banksom.cluster.threads import single_threaded_blas
+        from banksom.cluster.threads import single_threaded_blas, single_threaded_openmp
 
         estimator = self.make(k, seed).set_params(**parameters)
         is_weighted = weights is not None and has_fit_parameter(estimator, "sample_weight")
-        # scikit-learn's threads add up in whatever order they finish.
-        with single_threaded_blas(), threadpool_limits(1, user_api="openmp"):
+        with single_threaded_blas(), single_threaded_openmp():
             return estimator.fit(X, **({"sample_weight": weights} if is_weighted else {}))
 
 

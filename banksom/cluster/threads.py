@@ -7,12 +7,12 @@ OpenMP is installed, so the kernels release the GIL and ordinary threads call th
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (numba multiplies with SciPy's BLAS: load it, to limit it too)
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 _controller = cache(ThreadpoolController)
 _usable_cores = cache(cpu_count)
@@ -36,6 +36,12 @@ def single_threaded_blas() -> Iterator[None]:
             _users -= 1
             if _users == 0:
                 _limit.close()
+
+
+def single_threaded_openmp() -> AbstractContextManager[object]:
+    """scikit-learn's threads add up in whatever order they finish."""
+    limit: AbstractContextManager[object] = threadpool_limits(1, user_api="openmp")
+    return limit
 
 
 @contextmanager

@@ -107,7 +107,8 @@ def cut_map(settings: Settings, fit: Fit, points: Matrix, som: Map) -> Cut:
         if settings.model.method is None:
             return recipe.cut_map(points, som, fit.k, seed)
         method = METHODS[settings.model.method]
-        parts = Partitions(method, som.prototypes, seed, recipe.unit_weights(som))
+        weights = som.weights if recipe.WEIGHTED_UNITS else None
+        parts = Partitions(method, som.prototypes, seed, weights)
         return Cut(som.prototypes, parts(fit.k))
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from banksom.modelling.fitting import clean, count_distinct, cut_map, fit_map
-from banksom.modelling.recipes import map_linkage
+from banksom.modelling.recipes import ward_tree
 from banksom.modelling.samples import Fit, Samples, published_fits
 from banksom.settings import Settings
 from banksom.validity import choose_k
@@ -59,7 +59,7 @@ def weigh_k(settings: Settings, samples: Samples) -> dict[str, Any]:
         main.points[rows],
         lambda k: main.labels(k)[rows],
         ks,
-        linkage=map_linkage(main.map, settings.model.recipe),
+        linkage=ward_tree(main.map, settings.model.recipe),
         other_votes={"stability": stability["k"]} if stability else None,
         seed=settings.model.seed,
     )

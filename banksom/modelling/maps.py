@@ -30,17 +30,17 @@ def train_map(
 
 
 def _grow(points: Matrix, units: int, seed: int, threads: int) -> Map:
-    """The grown units in their places on a full lattice, whose holes have no clients."""
+    """The grown units on a full lattice, whose holes have no clients."""
     grown = cluster.GSOM(
         SPREAD_FACTOR, max_units=max(4, units), random_state=seed, n_threads=threads
     ).fit(points)
-    places = grown.positions_.astype(int) - 1
-    cols, rows = (places.max(axis=0) + 1).tolist()
+    positions = grown.positions_.astype(int) - 1
+    cols, rows = (positions.max(axis=0) + 1).tolist()
     lattice = np.indices((rows, cols))[::-1].reshape(2, -1).T
     # A hole copies the closest grown unit, so that a picture of the map has no gaps.
-    codebook = grown.codebook_[nearest(lattice, places, 1)[0]].astype(np.float32)
+    codebook = grown.codebook_[nearest(lattice, positions, 1)[0]].astype(np.float32)
     hits = np.zeros(rows * cols, np.int64)
-    hits[places[:, 1] * cols + places[:, 0]] = grown.hits_
+    hits[positions[:, 1] * cols + positions[:, 0]] = grown.hits_
     return Map(rows, cols, codebook, hits, "rectangular")
 
 

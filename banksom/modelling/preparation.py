@@ -72,7 +72,7 @@ class Preparation:
 
 
 def project(rows: NDArray[np.floating], matrix: Matrix) -> Matrix:
-    """BLAS adds up in an order that depends on a row's place; 64 bits leave no trace of it."""
+    """BLAS adds up in an order that depends on a row's position; 64 bits leave no trace of it."""
     product = np.empty((len(rows), matrix.shape[1]), np.float32)
     wide = matrix.astype(np.float64)
     with single_threaded_blas():

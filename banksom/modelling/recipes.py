@@ -2,12 +2,10 @@
 
 from typing import Protocol
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from banksom.arrays import Floats
-from banksom.cluster.ward import ward_linkage
+from banksom.cluster.ward import map_linkage
 from banksom.modelling import stable, thesis
 from banksom.modelling.model import Cut, Map
 from banksom.modelling.preparation import Matrix, Preparation
@@ -19,15 +17,14 @@ class Recipe(Protocol):
     """The matrix gate holds every scaled value within these ends."""
     HIGHEST_CORRELATION: float
     """And every pair of columns within this."""
+    WEIGHTED_UNITS: bool
+    """Whether a unit counts as often as it has clients when units are clustered, or once."""
 
     def prepare(self, training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
         """Fit the preparation, and say why each dropped column went."""
 
     def map_size(self, points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
         """Rows, columns and epochs."""
-
-    def unit_weights(self, som: Map) -> NDArray[np.int64] | None:
-        """How much each prototype counts when they are clustered. None counts each once."""
 
     def cut_map(self, points: Matrix, som: Map, k: int, seed: int) -> Cut:
         """Divide the map's space into `k` clusters."""
@@ -36,5 +33,5 @@ class Recipe(Protocol):
 RECIPES: dict[RecipeName, Recipe] = {"stable": stable, "thesis": thesis}
 
 
-def map_linkage(som: Map, recipe: RecipeName) -> Floats:
-    return ward_linkage(som.prototypes, RECIPES[recipe].unit_weights(som))
+def ward_tree(som: Map, recipe: RecipeName) -> Floats:
+    return map_linkage(som.codebook, som.hits, RECIPES[recipe].WEIGHTED_UNITS)

@@ -1,16 +1,12 @@
 """From Ward's cut of the map to boundaries that do not depend on where its units fell."""
 
-from contextlib import AbstractContextManager
-from functools import cache
-from typing import Any
-
 import numpy as np
 from scipy.special import softmax
 from sklearn.cluster import KMeans
-from threadpoolctl import ThreadpoolController
 
 from banksom.arrays import Floats
-from banksom.cluster.ward import cut, ward_linkage
+from banksom.cluster.threads import single_threaded_openmp
+from banksom.cluster.ward import cut, map_linkage
 from banksom.modelling.model import Cut, Map, segment_means
 
 RESTARTS = 6
@@ -20,20 +16,13 @@ less, segments form on whether a client uses one channel, which is all-or-nothin
 HARDNESS = 2.3
 """Makes up for the ridge, which alone would blur neighbouring segments into one."""
 ROUNDS = 40
-SETTLED = 5e-4
-
-_thread_pools = cache(ThreadpoolController)
+TOLERANCE = 5e-4
 
 
-def single_threaded_openmp() -> AbstractContextManager[Any]:
-    """scikit-learn's threads add up in whatever order they finish."""
-    return _thread_pools().limit(limits=1, user_api="openmp")  # type: ignore[no-any-return]
-
-
-def settle(clients: Floats, som: Map, k: int, seed: int) -> Floats:
+def kmeans_centres(clients: Floats, som: Map, k: int, seed: int) -> Floats:
     """The best k-means centres of the clients, from Ward's centres and from restarts on the map."""
     prototypes = som.prototypes.astype(np.float64)
-    starts = [segment_means(som.prototypes, cut(ward_linkage(prototypes, som.weights), k))]
+    starts = [segment_means(som.prototypes, cut(map_linkage(som.codebook, som.hits), k))]
     random = np.random.RandomState(seed)
     with single_threaded_openmp():
         for _ in range(RESTARTS):
@@ -43,7 +32,7 @@ def settle(clients: Floats, som: Map, k: int, seed: int) -> Floats:
     return np.asarray(min(fits, key=lambda fit: fit.inertia_).cluster_centers_)
 
 
-def sharpen(clients: Floats, centres: Floats) -> Cut:
+def discriminant_cut(clients: Floats, centres: Floats) -> Cut:
     """Regularised discriminant analysis of soft segments, repeated until they stop moving.
 
     Clients of one segment differ a lot in some ways, such as income, and those ways should count
@@ -66,7 +55,7 @@ def sharpen(clients: Floats, centres: Floats) -> Cut:
         mass = memberships.sum(axis=1) + 1e-9
         last, means = means, memberships @ centred.T / mass[:, None]
         precision = np.linalg.inv(total - (means.T * mass) @ means / len(clients) + ridge)
-        if np.square(means - last).sum() < SETTLED**2 * variances.sum():
+        if np.square(means - last).sum() < TOLERANCE**2 * variances.sum():
             break
         slopes = HARDNESS * means @ precision
         scores = slopes @ centred - (slopes * means).sum(axis=1, keepdims=True) / 2
@@ -76,6 +65,6 @@ def sharpen(clients: Floats, centres: Floats) -> Cut:
     whitening = np.linalg.cholesky(precision)
     between = np.linalg.qr(((means[1:] - means[0]) @ whitening).T)[0]
     metric = (whitening @ between).astype(np.float32)
-    sharp = Cut(((means + middle) @ metric).astype(np.float32), plain.clusters, metric)
-    after = np.bincount(sharp.clusters_at(clients), minlength=k)
-    return sharp if (3 * after >= sizes).all() else plain
+    refined = Cut(((means + middle) @ metric).astype(np.float32), plain.clusters, metric)
+    after = np.bincount(refined.clusters_at(clients), minlength=k)
+    return refined if (3 * after >= sizes).all() else plain

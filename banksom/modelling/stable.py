@@ -9,12 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from banksom.catalogue import FEATURES
+from banksom.cluster.pca import pca
+from banksom.cluster.scaling import fit_scaling
 from banksom.modelling.model import Cut, Map
 from banksom.modelling.preparation import Column, Matrix, Preparation, correlations, transform
-from banksom.modelling.refinement import settle, sharpen
+from banksom.modelling.refinement import discriminant_cut, kmeans_centres
 
 KNEE = 0.3
 """The log bends at this share of a typical value, so it is the same in any currency."""
@@ -22,6 +23,7 @@ Z_LIMIT = 1.5
 """Tight, or the few users of a rare channel would draw a segment to themselves."""
 SCALE = (-Z_LIMIT, Z_LIMIT)
 HIGHEST_CORRELATION = 1.0
+WEIGHTED_UNITS = True
 COMPONENTS = 20
 LONGEST_SIDE = 16
 CLIENTS_A_UNIT = 4
@@ -34,16 +36,17 @@ def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
     values = transform(training, columns)
     varies = np.ptp(values, axis=1) > 1e-6
     dropped = {c.name: "constant" for c, kept in zip(columns, varies, strict=True) if not kept}
+    offset, scale = fit_scaling(values.T, "z")
     scaling = Preparation(
         columns=tuple(column for column in columns if column.name not in dropped),
-        offset=values.mean(axis=1)[varies],
-        scale=values.std(axis=1)[varies],
+        offset=offset[varies],
+        scale=scale[varies],
         clip=Z_LIMIT,
     )
     del values
     if not varies.any():
         return scaling, dropped
-    return replace(scaling, projection=_projection(scaling.scaled(training).T)), dropped
+    return replace(scaling, projection=_weighted_pca(scaling.scaled(training).T)), dropped
 
 
 def _column(name: str, values: Matrix) -> Column:
@@ -54,21 +57,19 @@ def _column(name: str, values: Matrix) -> Column:
     return Column(name, name, "log", knee=KNEE * typical)
 
 
-def _projection(z: Matrix) -> Matrix:
+def _weighted_pca(z: Matrix) -> Matrix:
     correlation = correlations(z)
     # Seven features that say the same thing count as one.
     weights = np.square(correlation).sum(axis=1) ** -0.5
     spread = weights * z.std(axis=1)
-    variances, axes = np.linalg.eigh(correlation * np.outer(spread, spread))
-    variances, axes = variances[::-1], axes[:, ::-1]
+    variances, axes = pca(correlation * np.outer(spread, spread))
     # The first component left out is taken as noise, and every other loses that much variance.
     # So it hardly matters which of two close components falls on which side of the cut.
     noise = variances[COMPONENTS] if len(variances) > COMPONENTS else 0
     noise = np.clip(noise, 0, variances[0] / 2)
     kept = np.count_nonzero(variances[:COMPONENTS] - noise > 1e-6 * variances[0])
     axes = axes[:, :kept] * np.sqrt(1 - noise / variances[:kept])
-    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(kept)])
-    return np.asarray(weights[:, None] * axes * signs, np.float32)
+    return np.asarray(weights[:, None] * axes, np.float32)
 
 
 def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
@@ -77,10 +78,6 @@ def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
     return side, side, EPOCHS
 
 
-def unit_weights(som: Map) -> NDArray[np.int64]:
-    return som.weights
-
-
 def cut_map(points: Matrix, som: Map, k: int, seed: int) -> Cut:
     clients = points[:MOST_CLIENTS_REFINED].astype(np.float64)
-    return sharpen(clients, settle(clients, som, k, seed))
+    return discriminant_cut(clients, kmeans_centres(clients, som, k, seed))

@@ -13,12 +13,11 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from banksom.arrays import Floats
-from banksom.cluster.threads import single_threaded_blas
+from banksom.cluster.threads import single_threaded_blas, single_threaded_openmp
 from banksom.modelling import stable
 from banksom.modelling.fitting import count_distinct
 from banksom.modelling.outliers import box_plot_limits, is_outlier
 from banksom.modelling.preparation import Preparation
-from banksom.modelling.refinement import single_threaded_openmp
 from banksom.records import Support
 
 CLIENTS = 4000

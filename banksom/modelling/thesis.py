@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from banksom.catalogue import FEATURES
-from banksom.cluster.ward import cut, ward_linkage
+from banksom.cluster.scaling import fit_scaling
+from banksom.cluster.ward import cut, map_linkage
 from banksom.modelling.model import Cut, Map
 from banksom.modelling.preparation import Column, Matrix, Preparation, correlations, transform
 
@@ -16,6 +17,7 @@ FLAGS = {
     **{f"Flag_{event}": event for event in ("InsufFunds", "DO_InsufFunds", "DO_Dispute")},
 }
 SCALE = (0.0, 1.0)
+WEIGHTED_UNITS = False
 MOST_ZEROS = 0.75
 HIGHEST_CORRELATION = 0.7
 CLIENTS_A_UNIT = 120
@@ -40,8 +42,8 @@ def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
     dense = [i for i, column in enumerate(columns) if column.name not in dropped]
     dropped |= _correlated([columns[i].name for i in dense], correlations(values[dense]))
     kept = [i for i in dense if columns[i].name not in dropped]
-    lowest, highest = values.min(axis=1)[kept], values.max(axis=1)[kept]
-    return Preparation(tuple(columns[i] for i in kept), lowest, highest - lowest), dropped
+    offset, scale = fit_scaling(values.T, "minmax")
+    return Preparation(tuple(columns[i] for i in kept), offset[kept], scale[kept]), dropped
 
 
 def _constant_or_sparse(columns: list[Column], values: Matrix) -> dict[str, str]:
@@ -93,9 +95,5 @@ def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
     return *grid_shape(points, count_units(len(points), k)), EPOCHS[min(sample, len(EPOCHS)) - 1]
 
 
-def unit_weights(som: Map) -> None:
-    """The thesis counts every prototype once, however many clients it has."""
-
-
 def cut_map(points: Matrix, som: Map, k: int, seed: int) -> Cut:
-    return Cut(som.prototypes, cut(ward_linkage(som.prototypes), k))
+    return Cut(som.prototypes, cut(map_linkage(som.codebook, som.hits, WEIGHTED_UNITS), k))

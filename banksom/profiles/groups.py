@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from banksom.arrays import Floats
 from banksom.catalogue import FEATURES, Feature, Unit
+from banksom.cluster import profiling
 from banksom.features.store import FeatureTables
 from banksom.modelling.stability import read_segments
 from banksom.parallel import map_in_order
@@ -77,8 +78,4 @@ def effect_sizes(parts: Sequence[Floats], unit: Unit | str) -> Floats:
     even = [on_even_scale(part, unit) for part in parts]
     sizes = np.array([len(part) for part in even])
     means = np.array([part.mean() for part in even])
-    centre = np.average(means, weights=sizes)
-    within = np.array([part.var() for part in even])
-    spread = np.sqrt(np.average(within + (means - centre) ** 2, weights=sizes))
-    varies = spread > 1e-9 * abs(centre)
-    return np.asarray((means - centre) / spread if varies else np.zeros(len(even)))
+    return profiling.effect_sizes(sizes, means, np.array([part.var() for part in even]))

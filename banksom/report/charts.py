@@ -12,6 +12,7 @@ from scipy.cluster import hierarchy
 from scipy.ndimage import gaussian_filter
 
 from banksom.arrays import Floats
+from banksom.cluster.pca import pca
 from banksom.report.canvas import WIDE, badge, canvas, png
 from banksom.report.formats import compact
 from banksom.report.hexmap import Integers
@@ -41,34 +42,27 @@ def dendrogram(linkage: Floats, segments: Integers, colours: Colours) -> bytes:
         links: Any = np.stack([tree["icoord"], tree["dcoord"]], axis=2)
         axes.add_collection(LineCollection(links, colors=tree["color_list"], lw=1.3))
         top, tips = float(links[..., 1].max()) or 1.0, main[tree["leaves"]]
-        places = 5 + 10 * np.arange(len(tips))
-        axes.scatter(places, 0 * places, 22, [colours[tip] for tip in tips], marker="s", zorder=3)
+        xs = 5 + 10 * np.arange(len(tips))
+        axes.scatter(xs, 0 * xs, 22, [colours[tip] for tip in tips], marker="s", zorder=3)
         for number in np.unique(tips):
-            own = places[tips == number]
+            own = xs[tips == number]
             own = max(np.split(own, np.flatnonzero(np.diff(own) > 10) + 1), key=len)
             badge(axes, own.mean(), -0.075 * top, int(number), colours[number])
-        axes.set(xlim=(-5, places[-1] + 10), ylim=(-0.14 * top, 1.03 * top), xticks=[])
+        axes.set(xlim=(-5, xs[-1] + 10), ylim=(-0.14 * top, 1.03 * top), xticks=[])
         axes.set_ylabel("Distance at which groups merge")
         axes.yaxis.set_major_locator(MaxNLocator(4))
         axes.spines["bottom"].set_visible(False)
         return png(axes)
 
 
-def first_components(points: NDArray[np.floating[Any]]) -> tuple[Floats, Floats]:
-    """Scores on the first two principal components, and the share of the variance in each."""
-    centred = points - points.mean(axis=0, dtype=np.float64)
-    centred = np.pad(centred, [(0, 0), (0, max(0, 2 - centred.shape[1]))])
-    variances, directions = np.linalg.eigh(centred.T @ centred)
-    leading = directions[:, :-3:-1]
-    leading = leading * np.sign(leading[np.abs(leading).argmax(axis=0), [0, 1]])
-    return centred @ leading, variances[:-3:-1].clip(0) / (variances.sum() or 1)
-
-
 def density(
     points: NDArray[np.floating[Any]], segments: Integers, colours: Colours, min_rows: int = 1
 ) -> bytes:
     """All rows in grey bins on two principal components, and a ring round each segment's core."""
-    scores, shares = first_components(points)
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    centred = np.pad(centred, [(0, 0), (0, max(0, 2 - centred.shape[1]))])
+    variances, directions = pca(centred.T @ centred)
+    scores, shares = centred @ directions[:, :2], variances / (variances.sum() or 1)
     low, high = np.quantile(scores, [0.005, 0.995], axis=0)
     margin = 0.08 * (high - low) + 1e-3
     extent = np.column_stack([low - margin, high + margin])
@@ -93,14 +87,14 @@ def density(
         return png(axes)
 
 
-def _kept_apart(places: dict[int, Floats], size: Floats) -> dict[int, Floats]:
+def _kept_apart(positions: dict[int, Floats], size: Floats) -> dict[int, Floats]:
     """Move a label sideways until it covers no earlier one."""
-    settled: dict[int, Floats] = {}
-    for number, place in places.items():
-        while any((np.abs(place - other) < size).all() for other in settled.values()):
-            place = place + size * [0.25, 0]
-        settled[number] = place
-    return settled
+    moved: dict[int, Floats] = {}
+    for number, position in positions.items():
+        while any((np.abs(position - other) < size).all() for other in moved.values()):
+            position = position + size * [0.25, 0]
+        moved[number] = position
+    return moved
 
 
 def _core(scores: Floats, extent: Floats) -> tuple[Floats, float]:

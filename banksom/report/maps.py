@@ -5,7 +5,7 @@ import numpy as np
 from banksom.catalogue import FEATURES
 from banksom.cluster.grid import Grid
 from banksom.cluster.nearest import nearest
-from banksom.modelling.recipes import map_linkage
+from banksom.modelling.recipes import ward_tree
 from banksom.report import charts
 from banksom.report.facts import Facts, View
 from banksom.report.hexmap import HexMap, Integers
@@ -28,7 +28,7 @@ def maps(facts: Facts) -> View:
         "hits": hexmap.hits(som.hits),
         "planes": [_plane(facts, hexmap, units, name) for name in facts.leading_features],
         "dendrogram": charts.dendrogram(
-            map_linkage(som, facts.model.recipe), hexmap.segments[som.hits > 0], colours
+            ward_tree(som, facts.model.recipe), hexmap.segments[som.hits > 0], colours
         ),
         "density": is_drawn
         and charts.density(facts.points, facts.sample_segments, colours, facts.min_clients),
@@ -50,7 +50,7 @@ def _plane(facts: Facts, hexmap: HexMap, units: Integers, name: str) -> View:
     """A feature's mean over each unit's clients and, less so, over those of its neighbours."""
     values = facts.sample[name].to_numpy(np.float64)
     scale = Scale.of(values, FEATURES[name].unit, facts.min_clients)
-    weights = (scale.place(values), np.ones(len(values)))
+    weights = (scale.position(values), np.ones(len(values)))
     sums = np.column_stack([np.bincount(units, w, hexmap.grid.units) for w in weights]).astype(
         float
     )

@@ -27,9 +27,9 @@ Colours = Mapping[int, str]
 
 def colour(number: int) -> str:
     """Counted from 1. Past the palette's end come its paler and its darker shades."""
-    cycle, place = divmod(number - 1, len(PALETTE))
+    cycle, index = divmod(number - 1, len(PALETTE))
     share = 0.7 * (1 - 0.5 ** ((cycle + 1) // 2))
-    return blend(PALETTE[place], WHITE if cycle % 2 else "#000000", share)
+    return blend(PALETTE[index], WHITE if cycle % 2 else "#000000", share)
 
 
 def colours_for(numbers: Iterable[int]) -> dict[int, str]:

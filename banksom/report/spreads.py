@@ -33,7 +33,7 @@ class Scale:
             return cls(0, 1, unit)
         return cls(low, high if high > low else 2 * low + 1, unit)
 
-    def place(self, values: Floats) -> Floats:
+    def position(self, values: Floats) -> Floats:
         """From 0 to 1. Values beyond an end are put on it."""
         low, high = on_even_scale(np.array([self.low, self.high]), self.unit)
         return np.asarray(((on_even_scale(values, self.unit) - low) / (high - low)).clip(0, 1))
@@ -45,10 +45,10 @@ class Scale:
             options = list(MaxNLocator(5, steps=[1, 2, 2.5, 5]).tick_values(self.low, self.high))
         ticks: dict[float, float] = {}
         for value in (*options, self.low, self.high):
-            place = float(self.place(np.array(value)))
-            is_clear = all(abs(place - other) > 0.13 for other in ticks)
+            position = float(self.position(np.array(value)))
+            is_clear = all(abs(position - other) > 0.13 for other in ticks)
             if is_clear and self.low <= value <= self.high:
-                ticks[place] = value
+                ticks[position] = value
         is_share = self.unit in ("share", "flag")
         texts = [f"{compact(100 * x)}%" if is_share else compact(x) for x in ticks.values()]
         axes.set_xticks(list(ticks), texts)
@@ -91,10 +91,10 @@ def distributions(
     most_bins = np.clip(len(values) // (5 * min_clients), 8, BINS)
     # A share of twelve months has thirteen values, which finer bins would turn into a comb.
     bins = int(np.clip(len(np.unique(values.clip(scale.low, scale.high))), 2, most_bins))
-    places = scale.place(values)
+    positions = scale.position(values)
     with canvas(0.4 + 0.3 * len(colours), margins=(0.35, 0.3, 0.2, 0.05)) as axes:
         for row, (number, colour) in enumerate(colours.items()):
-            counts = np.histogram(places[segments == number], bins, (0, 1))[0]
+            counts = np.histogram(positions[segments == number], bins, (0, 1))[0]
             edges, totals = merged_bins(counts, min_clients)
             if totals:
                 heights = np.array(totals) / np.diff(edges)
@@ -112,12 +112,12 @@ def box_plot(values: Floats, unit: str, limits: list[float], min_clients: int) -
     low, high = inner_range(values, min_clients)
     ends = [max(0.0, min([0.7 * low, *limits])), max([1.4 * high + 1, *limits])]
     scale = Scale(significant(0.8 * ends[0], 1), significant(1.2 * ends[1], 2), unit)
-    q1, median, q3 = scale.place(np.quantile(values, [0.25, 0.5, 0.75]))
+    q1, median, q3 = scale.position(np.quantile(values, [0.25, 0.5, 0.75]))
     with canvas(0.7, margins=(0.15, 0.28, 0.2, 0.02)) as axes:
-        axes.hlines(0, *scale.place(np.array([low, high])), color=INK, lw=1)
+        axes.hlines(0, *scale.position(np.array([low, high])), color=INK, lw=1)
         axes.barh(0, q3 - q1, 1.1, q1, color=NEUTRAL, zorder=2)
         axes.vlines(median, -0.55, 0.55, color=INK, lw=1.5, zorder=3)
-        axes.vlines(scale.place(np.array(limits)), -1, 1, color=INK, lw=1, ls="--")
+        axes.vlines(scale.position(np.array(limits)), -1, 1, color=INK, lw=1, ls="--")
         scale.label(axes)
         axes.set_ylim(-1, 1)
         return png(axes)

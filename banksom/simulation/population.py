@@ -30,9 +30,9 @@ class Population:
         self._rows = np.empty(_BLOCK * MAX_DAILY_ROWS, ROW)
 
         self._balances = np.zeros((clients, 2), np.int64)
-        settled = self.habits["joins"] < 0
-        self._balances[:, 0] = settled * (self.habits["cushion"] + 0.1 * self.habits["pay"])
-        self._balances[:, 1] = settled * self.habits["saving"]
+        is_client = self.habits["joins"] < 0
+        self._balances[:, 0] = is_client * (self.habits["cushion"] + 0.1 * self.habits["pay"])
+        self._balances[:, 1] = is_client * self.habits["saving"]
         # An unwritten month, so that the first one opens with balances like any other's.
         for _ in self.live_month(-1, 30):
             pass

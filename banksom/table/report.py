@@ -146,9 +146,7 @@ def _memberships(result: Result, colours: Colours) -> bytes:
 def _k_figures(summary: dict[str, Any]) -> Iterator[Figure]:
     k, evidence = summary["k"], summary["evidence"]
     if "votes" in evidence:
-        yield from (
-            (plot["title"], plot["caption"], plot["picture"]) for plot in k_plots(evidence, k)
-        )
+        yield from k_plots(evidence, k)
         return
     if "bic" in summary:
         criterion = summary["options"]["criterion"] or "bic"

@@ -79,7 +79,7 @@ def profiles_table(result: Result) -> pd.DataFrame:
     def profile(values: "pd.Series[Any]", **about: Any) -> pd.DataFrame:
         grouped = values.astype(float).groupby(segments)
         moments = (grouped.count(), grouped.mean(), grouped.var(ddof=0))
-        sizes, means, variances = (moment.fillna(0).to_numpy(float) for moment in moments)
+        sizes, means, variances = (np.asarray(moment.fillna(0), np.float64) for moment in moments)
         shifts = np.where(sizes, effect_sizes(sizes, means, variances, ddof=1), np.nan)
         return grouped.agg(["mean", "median"]).assign(overall=values.mean(), shift=shifts, **about)
 

@@ -90,8 +90,8 @@ def rubin(part: Scatter) -> float:
 
 def ratkowsky_lance(part: Scatter, whole: Scatter) -> float:
     varies = whole.squares[0] > 0
-    explained = 1 - part.squares.sum(axis=0)[varies] / whole.squares[0, varies]
-    return float(np.sqrt(explained.clip(0)).mean() / np.sqrt(part.k))
+    between = 1 - part.squares.sum(axis=0)[varies] / whole.squares[0, varies]
+    return float(np.sqrt(between.clip(0)).mean() / np.sqrt(part.k))
 
 
 def davies_bouldin_rms(part: Scatter) -> float:

@@ -98,9 +98,9 @@ def test_each_criterion_for_k_is_drawn():
     rows = np.random.default_rng(0).normal(size=(60, 2)) + 8 * np.repeat(np.eye(3, 2), 20, axis=0)
     tree = ward_linkage(rows)
     plots = k_plots(choose_k(rows, lambda k: cut(tree, k), range(2, 5), linkage=tree), used=12)
-    titles = [plot["title"] for plot in plots]
+    titles = [plot.title for plot in plots]
     assert titles == ["Gap statistic", "Elbow", "Silhouette", "Dendrogram jump", "Votes"]
-    assert len({plot["picture"] for plot in plots}) == 5
+    assert len({plot.picture for plot in plots}) == 5
 
 
 def test_chance_is_what_shuffled_labels_give():
