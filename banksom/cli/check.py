@@ -22,7 +22,7 @@ def check(
     ] = None,
 ) -> None:
     """Show what a run would see, without running."""
-    from banksom.ledger import ingest
+    from banksom.ledger import ingest, load_client_table, require_matching_clients
     from banksom.onboarding.overview import delivery_faults, overview
     from banksom.settings import load_settings
     from banksom.workspace import Workspace
@@ -37,6 +37,9 @@ def check(
             for section in overview(settings, place, ledger, month):
                 print(section, end="\n\n", flush=True)
             faults = delivery_faults(settings, place, ledger, month)
+            clients = Path(temporary, "clients.parquet")
+            if not faults and load_client_table(settings, month, clients, place.scratch):
+                require_matching_clients(settings, ledger, month, clients, place.scratch)
     if faults:
         raise BanksomError("\n".join(["A run would stop at the ledger gate.", *faults]))
     print("The delivery passes the ledger gate.")

@@ -15,7 +15,7 @@ from banksom.features.partials import Partials
 from banksom.features.store import FeatureTables
 from banksom.io.database import Database, connect
 from banksom.io.parquet import parquet_writer
-from banksom.ledger import Ledger, load_client_table
+from banksom.ledger import Ledger, load_client_table, require_matching_clients
 from banksom.months import Month
 from banksom.parallel import map_in_order
 from banksom.settings import Settings
@@ -35,6 +35,8 @@ def write_features(
     """Write each horizon's features in `folder`. Also gives what their gate judges."""
     inputs, client_table = set(ledger.inputs(as_of)), work / "client_table.parquet"
     has_client_table = load_client_table(settings, as_of, client_table, work)
+    if has_client_table:
+        require_matching_clients(settings, ledger, as_of, client_table, work)
     if has_client_table and "quality_banking" in pq.read_schema(client_table).names:
         inputs.add("quality_banking")
     features = available_features(inputs)

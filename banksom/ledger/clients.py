@@ -10,11 +10,17 @@ from banksom.io.reading.formats import open_table
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.table import Table
 from banksom.io.reading.typed import keep_rows
+from banksom.ledger.ledger import Ledger
+from banksom.ledger.storage import view_rows
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.settings.source import Source
 
 _YES, _NO = "'1', '1.0', 'true', 't', 'yes', 'y'", "'0', '0.0', 'false', 'f', 'no', 'n'"
+# A table may list only some of the clients, or many more than the files have. It must match this
+# share of the month's clients, and this of the clients or of its own rows, whichever are fewer.
+LEAST_OF_CLIENTS = 0.02
+LEAST_OF_FEWER = 0.2
 
 
 def load_client_table(settings: Settings, month: Month, target: Path, scratch: Path) -> bool:
@@ -46,8 +52,54 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
                 columns[name] = typed.sql
         since = "0" if dated is None else _month_index(db, table, dated, source)
         _refuse(db, table, client, f"{columns['client_id']} is null", "is empty")
+        spoiled = f"is_spoiled_id({columns['client_id']})"
+        _refuse(db, table, client, spoiled, "has lost digits as a number, like 1.23E+11")
         _write(db, table, columns, since, month, target)
     return True
+
+
+def require_matching_clients(
+    settings: Settings, ledger: Ledger, month: Month, client_table: Path, scratch: Path
+) -> None:
+    """Refuse a loaded client table whose ids are not those of the month's transactions."""
+    name = f"The client table {Path(settings.source.clients or '').name}"
+    with connect(settings.resources, scratch) as db:
+        db.view("client_table", [client_table])
+        view_rows(db, "stored", ledger.files(month))
+        clients, listed, matched = db.frame("ledger/client_matches").to_numpy()[0]
+        if matched == clients:
+            return
+        if matched < listed and (differences := _respellings(db, ledger, month)):
+            raise BanksomError(
+                f"{name} writes the ids of {sum(differences.values()):,} client(s) of {month} "
+                "otherwise than the transactions do: they differ in "
+                f"{', and in '.join(differences)}. Export the ids as text, in the same form. If "
+                "they are other clients, add rows for those of the transactions."
+            )
+        if matched >= max(LEAST_OF_CLIENTS * clients, LEAST_OF_FEWER * min(clients, listed)):
+            return
+        view_rows(db, "stored", ledger.files(month))
+        if not listed:
+            cause = f"It has no row for {month} or earlier"
+        elif db.frame("ledger/listed_accounts")["count_listed"].item() > matched:
+            cause = "Its ids look like account ids"
+        elif matched > listed / 2:
+            cause = f"It has only {listed:,} row(s), and may be cut off"
+        else:
+            cause = "Its ids may be from another system, or have a prefix or a check digit"
+    raise BanksomError(
+        f"{name} matches {matched:,} of the {clients:,} clients of {month}. {cause}. Deliver it "
+        "with a row for each client, under the transactions' ids, or remove source.clients."
+    )
+
+
+def _respellings(db: Database, ledger: Ledger, month: Month) -> dict[str, int]:
+    db.table("ledger/respelled_clients")
+    if not len(db.connection.table("respelled_clients")):
+        return {}
+    # 7 may be a client beside 007, and have no rows in this month.
+    view_rows(db, "stored", [f for m in ledger.months if m <= month for f in ledger.files(m)])
+    return dict(db.frame("ledger/respellings").to_numpy())
 
 
 def _flag(db: Database, table: Table, column: int) -> str:
@@ -74,29 +126,22 @@ def _write(
     db: Database, table: Table, columns: dict[str, str], since: str, month: Month, target: Path
 ) -> None:
     values = ", ".join(f"{sql} as v{i}" for i, sql in enumerate(columns.values()))
-    db.connection.execute(f"""
-        create temp table latest as
-        select min(position) as position, columns('^v')
-        from (
-            from (select position, {since} as since, {values} from kept)
-            where since <= {month.index}
-            qualify since = max(since) over (partition by v0)
-        )
-        group by all
-    """)
-    twice = "select max(position) from latest group by v0 having count(*) > 1 order by 1 limit 1"
-    for (position,) in db.connection.execute(twice).fetchall():
+    db.connection.table("kept").select(f"position, {since} as since, {values}").create_view(
+        "dated_clients"
+    )
+    db.table("ledger/latest_clients", month=month.index)
+    for position in db.frame("ledger/conflicting_clients")["later_position"]:
         raise BanksomError(
             f"{table.locate(position)} differs from an earlier row of the same client. Keep one "
             "row a client, or date the rows in a column `month`."
         )
     quoted = (name.replace('"', '""') for name in columns)
     named = ", ".join(f'v{i} as "{name}"' for i, name in enumerate(quoted))
-    db.connection.sql(f"select {named} from latest order by v0").write_parquet(str(target))
+    db.connection.table("latest_clients").order("v0").select(named).write_parquet(str(target))
 
 
 def _first(db: Database, condition: str) -> int | None:
-    found = db.connection.execute(f"select min(position) from kept where {condition}").fetchall()
+    found = db.connection.table("kept").filter(condition).min("position").fetchall()
     return found[0][0]  # type: ignore[no-any-return]
 
 

@@ -211,6 +211,14 @@ def test_check_fails_on_a_bad_delivery():
     assert code and "delivered twice" in output
 
 
+def test_check_fails_on_a_client_table_that_matches_nobody():
+    write_csv(Path("in/a.csv"), ROWS)
+    write_csv(Path("in/people.csv"), [{"client_id": 7, "quality_banking": 1}])
+    init("in")
+    output, code = command("check")
+    assert code and re.search("people.csv .* leading zeros", output)
+
+
 def test_neither_command_loads_prefect():
     write_csv(Path("a.csv"), ROWS)
     env = command_environment() | {"PYTHONPROFILEIMPORTTIME": "1"}
