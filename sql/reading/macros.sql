@@ -88,7 +88,7 @@ case when regexp_matches(cell, '[-−–(]') then '-' else '' end;
 -- These three give text that casts to a number, or NULL. The list works the cell out only once.
 create or replace temp macro plain_number(cell, digits, unit, not_kept) as
 list_transform(
-    [mark_as_sign(cell)],
+    [regexp_replace(mark_as_sign(cell), '(\d[.,])[-–]{1,2}', '\100')],  -- 12,- has no cents
     lambda signed: case
         when is_number(signed, digits, unit)
             then sign_of(signed) || regexp_replace(signed, not_kept, '', 'g')
