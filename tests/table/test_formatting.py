@@ -100,7 +100,7 @@ def test_only_totals_and_notes_are_left_out(tmp_path, footer, rows):
     [
         ("t.parquet", "to_parquet", [0, 3, 61]),
         ("t.csv", "to_csv", [0, 3]),
-        ("t.xlsx", "to_excel", [3]),
+        ("t.xlsx", "to_excel", [0, 3]),
     ],
 )
 def test_an_empty_row_keeps_its_place_and_changes_no_other(tmp_path, name, write, empty):

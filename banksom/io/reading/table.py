@@ -47,6 +47,8 @@ class Table:
     """The time zones that Parquet columns declare."""
     doubtful_zones: Collection[int] = ()
     """Those of the columns in `zones` that may hold local times instead."""
+    header_line: int | None = None
+    """Of a sheet, whose `cells` lack the empty rows."""
     counts_from_1904: bool = False
     """The workbook's serial numbers are days since 1904."""
     faults: dict[int, str] = field(default_factory=dict)

@@ -59,9 +59,8 @@ def read_table(
 def _with_empty_rows(frame: pd.DataFrame, table: Table, not_data: list[int]) -> pd.DataFrame:
     """Results are matched to rows by counting. Only Parquet means the empty rows at its end."""
     last = table.rows if table.lines is None else max(frame.index, default=0)
-    if table.lines and not table.delimiter and last:  # `cells` lacks a sheet's empty rows
-        lines = np.array([line.number for line in table.lines()])
-        positions = np.append(0, lines - lines[0] + 1)
+    if table.lines and table.header_line:
+        positions = np.array([0, *(line.number - table.header_line for line in table.lines())])
         frame = frame.set_axis(positions[frame.index])
         last, not_data = positions[last], list(positions[not_data])
     return frame.reindex(pd.RangeIndex(1, last + 1).difference(not_data)).reset_index(drop=True)

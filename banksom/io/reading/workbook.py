@@ -78,6 +78,7 @@ def open_workbook(
         tail=[_as_record(cells) for _, cells in rows[-layout.MAX_FOOTER_ROWS :]],
         outside={"title": at, "other sheet": others},
         lines=lambda: (Line(number, _as_record(cells)) for number, cells in rows),
+        header_line=sheet.rows[at][0],
         counts_from_1904=is_1904,
         faults=_formula_faults(name, header, rows),
     )
