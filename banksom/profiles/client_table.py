@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from banksom.modelling.stability import read_segments
+from banksom.profiles.client_ids import ClientIds
 from banksom.profiles.groups import Groups, Labels
 from banksom.profiles.statistics import Row, describe_categories, describe_numbers, significant
 
@@ -23,7 +24,7 @@ def profile_client_table(
 ) -> tuple[list[Row], list[str]]:
     """Rows for profiles.csv, and the columns that cannot be profiled."""
     rows: list[Row] = []
-    skipped = []
+    skipped, ids = [], ClientIds(client_table, labels)
     with pq.ParquetFile(client_table) as file:
         segments = read_segments(labels, file.read(["client_id"])["client_id"])
         for name in file.schema_arrow.names:
@@ -31,11 +32,22 @@ def profile_client_table(
                 # By position, because a dot in a name would select a nested field.
                 column = file.reader.read_column(file.schema_arrow.get_field_index(name))
                 values = column.filter(segments > 0).to_pandas()
-                found = list(_profile(values, segments[segments > 0], sizes, min_clients))
+                found = []
+                if not _holds_ids(name, values, ids, min_clients):
+                    found = list(_profile(values, segments[segments > 0], sizes, min_clients))
                 about = {"source": "client_table", "feature": name, "description": name}
                 rows += [row | about for row in found]
                 skipped += [] if found else [name]
     return rows, skipped
+
+
+def _holds_ids(name: str, values: pd.Series, ids: ClientIds, min_clients: int) -> bool:
+    """A referrer's id may be shared by enough clients to be shown as a category."""
+    if pd.api.types.is_numeric_dtype(values):
+        return ids.fill(name, values.dropna().to_numpy(float))
+    counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    shown = counts[counts >= min_clients].index[:MOST_CATEGORIES]
+    return any(ids.are_in(str(value)) for value in shown)
 
 
 def _profile(

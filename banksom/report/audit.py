@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from banksom.catalogue import FEATURES
+from banksom.io.reading.layout import column_key
 from banksom.modelling.preparation import correlations
+from banksom.profiles.client_ids import ClientIds
 from banksom.profiles.groups import on_even_scale
 from banksom.profiles.statistics import significant
 from banksom.records import Gate
@@ -18,8 +20,10 @@ from banksom.report.formats import listed
 from banksom.report.spreads import box_plot
 from banksom.report.topics import TOPICS, topic_of
 from banksom.settings.model import OUTLIER_FEATURES
+from banksom.tracking.history import LABELS_FILE
 from banksom.workspace.manifest import Manifest
 
+ID_FIELDS = ("client_id", "account_id", "transaction_id")
 INPUT_WORDS = {
     "credits": "no credits",
     "type": "no transaction types",
@@ -31,6 +35,7 @@ INPUT_WORDS = {
 def audit(facts: Facts) -> View:
     is_drawn = len(facts.sample) >= facts.min_clients
     boxed = [name for name in OUTLIER_FEATURES if is_drawn and name in facts.sample]
+    ids = ClientIds(facts.folder / LABELS_FILE)
     return {
         "gates": _gates(facts.manifest),
         "box_plots": [_box_plot(facts, name) for name in boxed],
@@ -38,7 +43,7 @@ def audit(facts: Facts) -> View:
         "features_used": len(facts.model.preparation.columns),
         "dropped": _dropped(facts),
         "absent": _absent(facts.manifest),
-        "settings": list(_flatten(without_client_ids(facts.manifest.settings))),
+        "settings": list(_flatten(without_client_ids(facts.manifest.settings, ids))),
         "glossary": _glossary(facts),
     }
 
@@ -100,17 +105,25 @@ def _absent(manifest: Manifest) -> dict[str, list[str]]:
     return by_reason
 
 
-def without_client_ids(settings: View) -> View:
-    """A rule may pick rows by client or by account, and the report is mailed."""
+def without_client_ids(settings: View, ids: ClientIds) -> View:
+    """A rule may pick rows by a client's or an account's id, in any column or inside a text."""
     source = settings["source"]
-    hidden = {
-        (source["columns"][key] or key).strip().casefold() for key in ("client_id", "account_id")
-    }
+    id_columns = {column_key(source["columns"][key] or key) for key in ID_FIELDS}
 
-    def masked(when: View) -> View:
-        return {k: "(not shown)" if k.strip().casefold() in hidden else v for k, v in when.items()}
+    def masked(column: str, value: str, most_digits: int) -> str:
+        has_number = sum(map(str.isdigit, value)) > most_digits
+        is_hidden = column_key(column) in id_columns or has_number or ids.are_in(value)
+        return "(not shown)" if is_hidden else value
 
-    rules = [rule | {"when": masked(rule["when"])} for rule in source["rules"]]
+    # A whole code of four digits is a merchant category; in a text, any number may be an account's.
+    rules = [
+        rule
+        | {
+            test: {name: [masked(name, x, digits) for x in xs] for name, xs in rule[test].items()}
+            for test, digits in (("when", 4), ("contains", 0))
+        }
+        for rule in source["rules"]
+    ]
     return settings | {"source": source | {"rules": rules}}
 
 

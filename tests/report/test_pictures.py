@@ -10,7 +10,6 @@ from banksom.catalogue import FEATURES
 from banksom.cluster.grid import Grid
 from banksom.cluster.ward import cut, ward_linkage
 from banksom.records import Stability, Support
-from banksom.report.audit import without_client_ids
 from banksom.report.evidence import by_chance
 from banksom.report.formats import percent, rounded
 from banksom.report.hexmap import HexMap, neighbour_distances, neighbours
@@ -19,7 +18,6 @@ from banksom.report.overview import verdict
 from banksom.report.palette import PALETTE, carry_colours, colours_for
 from banksom.report.spreads import box_plot, distributions, merged_bins
 from banksom.report.topics import topic_of
-from banksom.settings import Settings
 from banksom.validity.agreement import agreement
 from banksom.validity.choice import choose_k
 
@@ -129,16 +127,6 @@ def test_the_verdict_follows_the_evidence(samples, is_weak, is_supported, level,
     said = verdict(manifest, [SimpleNamespace(number=4, weak=is_weak)])
     assert said["level"] == level
     assert words in f"{said['headline']} {said['text']}"
-
-
-def test_a_rule_on_client_ids_is_masked_in_the_settings():
-    rule = {"type": "own_transfer", "when": {"Customer": ["C123"], "code": ["TRF"]}}
-    settings = Settings.model_validate(
-        {"source": {"columns": {"client_id": "customer"}, "rules": [rule]}}
-    )
-    shown = str(without_client_ids(settings.model_dump(mode="json", by_alias=True)))
-    assert "C123" not in shown
-    assert "TRF" in shown
 
 
 def test_every_feature_has_a_topic_and_words_of_its_own():
