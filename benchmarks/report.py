@@ -10,27 +10,26 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from banksom.run import Run
 
+from banksom.cli.session import prefect_running
+from banksom.features.clients import Clients
+from banksom.features.store import FeatureTables
 from banksom.io.parquet import parquet_writer
 from banksom.months import Month
-from banksom.profiles.table import write_profiles
-from banksom.report.writing import write_report
+from banksom.records import FunnelStep
 from banksom.settings import Settings
 from banksom.workspace import Workspace
-from banksom.workspace.publishing import new_run
+from banksom.workspace.run import Run, new_run
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.modelling.support import segment
-
 from tests.modelling.mixed_bank import MixedBank
+from tests.stages import segment_run
 
 BLOCK = 20_000
 
@@ -48,28 +47,28 @@ def time_demo(folder: Path) -> None:
     print(f"Its report has {megabytes:.2f} MB.\n")
 
 
-def write_bank(run: Run, clients: int) -> None:
+def write_bank(run: Run, clients: int) -> tuple[Clients, FeatureTables]:
     """One block of clients, repeated with a little noise so that no values tie."""
     block = MixedBank(min(BLOCK, clients)).features(12).add_suffix("_L12M")
     rng = np.random.default_rng(0)
     ids = pd.Series(np.arange(clients)).map("C{:08}".format)
-    with parquet_writer(run.features(12)) as write:
+    features = FeatureTables({12: run.folder / "features_l12m.parquet"}, run.work / "table.parquet")
+    selected = Clients(run.work / "clients.parquet", [], [FunnelStep("In the window", clients)])
+    with parquet_writer(features.files[12]) as write:
         for start in range(0, clients, BLOCK):
             part = block.iloc[: clients - start]
             part = part * rng.uniform(0.97, 1, part.shape)
             own = pa.array(ids[start : start + BLOCK])
             write(pa.Table.from_pandas(part, preserve_index=False).add_column(0, "client_id", own))
-    pd.DataFrame({"client_id": ids, "status": "eligible"}).to_parquet(run.clients)
+    pd.DataFrame({"client_id": ids, "status": "eligible"}).to_parquet(selected.statuses)
     listed = {"age": rng.integers(18, 90, clients), "product": rng.choice([*"abcd"], clients)}
-    pd.DataFrame({"client_id": ids, **listed}).to_parquet(run.client_table)
-    run.note("funnel", [{"step": "Clients in the window", "clients": clients}])
-    run.note("inputs", [])
-    run.note("rows", {"read": 0, "used": 0, "excluded": {}, "unmatched": 0})
+    pd.DataFrame({"client_id": ids, **listed}).to_parquet(features.client_table)
+    return selected, features
 
 
-def read_columns(run: Run) -> None:
+def read_columns(features: Path) -> None:
     """The least that exact profiles could cost."""
-    with pq.ParquetFile(run.features(12)) as file:
+    with pq.ParquetFile(features) as file:
         for name in file.schema_arrow.names[1:]:
             file.read([name], use_threads=False)
 
@@ -79,23 +78,17 @@ def measure(folder: Path, clients: int) -> dict[str, float]:
     workspace.create()
     settings = Settings.model_validate({"features": {"horizons": [12]}})
     with new_run(settings, workspace, Month.parse("2025-12")) as run:
-        write_bank(run, clients)
-        segment(run)
-        figures = {}
-        for name, step in [
-            ("read", read_columns),
-            ("profiles", write_profiles),
-            ("report", write_report),
-        ]:
-            started = time.process_time()
-            step(run)
-            figures[f"{name} CPU s"] = time.process_time() - started
-        tracemalloc.start()
-        write_profiles(run)
-        figures["profiles' arrays MB"] = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        figures["profiles / read"] = figures["profiles CPU s"] / figures["read CPU s"]
-        return figures | {"report MB": (run.folder / "report.html").stat().st_size / 1e6}
+        results = segment_run(run, *write_bank(run, clients), has_report=True).folder
+    timings = json.loads((results / "manifest.json").read_bytes())["timings"]
+    started = time.perf_counter()
+    read_columns(results / "features_l12m.parquet")
+    read = time.perf_counter() - started
+    return {
+        "profiles s": timings["profiles"],
+        "report s": timings["report"],
+        "profiles / read": timings["profiles"] / read,
+        "report MB": (results / "report.html").stat().st_size / 1e6,
+    }
 
 
 def main() -> None:
@@ -106,7 +99,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if not options.no_demo:
             time_demo(Path(scratch, "demo"))
-        table = {n: measure(Path(scratch, str(n)), n) for n in options.clients}
+        server = Workspace(Path(scratch, "server"))
+        server.create()
+        with prefect_running(server):
+            table = {n: measure(Path(scratch, str(n)), n) for n in options.clients}
     print(pd.DataFrame(table).T.rename_axis("clients").round(2).to_string())
 
 

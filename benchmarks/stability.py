@@ -7,23 +7,23 @@ import argparse
 import shutil
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from banksom.cli.session import prefect_running
 from banksom.months import Month
 from banksom.settings import Settings, load_settings
 from banksom.simulation import Shift, simulate
 from banksom.simulation.bank import DEFAULT_START
 from banksom.validity.agreement import agreement
 from banksom.workspace import Workspace
-from banksom.workspace.publishing import new_run, publish
+from banksom.workspace.run import new_run
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.modelling.mixed_bank import MixedBank
-from tests.modelling.support import segment, write_features
+from tests.stages import segment_run, write_features
 from tests.support import compute_features
 
 RECIPES = ("thesis", "stable")
@@ -44,19 +44,16 @@ def fresh_workspace(folder):
 def score(folder, settings, month, make_features, personas, seed):
     """For each recipe: between samples, between horizons, against personas, smallest segment."""
     scores = {}
-    with new_run(settings, fresh_workspace(folder), month) as first:
-        make_features(first)
-        for recipe in RECIPES:
-            run = replace(first, settings=with_model(settings, recipe=recipe, seed=seed))
-            segment(run, evidence=False)
-            manifest = run.notes()
-            fits = pd.read_parquet(run.folder / "fit_labels.parquet").set_index("client_id")
-            found = np.nan
-            if personas is not None:
-                truth = personas[fits.index]
-                found = np.mean([agreement(truth, fits[fit]).adjusted_rand for fit in fits])
-            smallest = min(entry["share"] for entry in manifest["segments"])
-            scores[recipe] = [*manifest["stability"].values(), found, smallest]
+    for recipe in RECIPES:
+        own = with_model(settings, recipe=recipe, seed=seed)
+        with new_run(own, fresh_workspace(folder), month) as run:
+            result = segment_run(run, *make_features(run))
+        fits, found = result.by_fit, np.nan
+        if personas is not None:
+            truth = personas[fits.index]
+            found = np.mean([agreement(truth, fits[fit]).adjusted_rand for fit in fits])
+        smallest = min(each.share for each in result.manifest.segments)
+        scores[recipe] = [*vars(result.manifest.stability).values(), found, smallest]
     return scores
 
 
@@ -100,18 +97,16 @@ def print_recipes(folder, clients, seeds, berka_data):
 
 def run_month(settings, workspace, month, refit=False):
     with new_run(settings, workspace, month, refit) as run:
-        compute_features(run)
-        segment(run, evidence=False)
-        manifest = run.notes()
-        if not refit:
-            publish(run)
+        manifest = segment_run(run, *compute_features(run)).manifest
+    if refit:  # only a trial, so the month is withdrawn
+        workspace.published(month).unlink()
     return manifest
 
 
 def print_months(folder, clients):
     """Thirteen months in which nothing changes, then a third of the clients turn digital."""
     shift = Shift(DECEMBER + 13, share=1 / 3)
-    bank = simulate(folder / "bank", clients, 27, shift=shift)
+    bank = simulate(folder / "bank", clients, 28, shift=shift)
     settings, workspace = load_settings(bank.config), fresh_workspace(folder)
     run_month(settings, workspace, DECEMBER)
     print("| Month | Kept | Kept after --refit | Features | Sizes | Distance | Agreement | Refit |")
@@ -120,14 +115,14 @@ def print_months(folder, clients):
         after_refit = ""
         if month in (DECEMBER + 1, DECEMBER + 12):
             forced = run_month(settings, workspace, month, refit=True)
-            after_refit = f"{forced['migration']['kept_share']:.1%}"
+            after_refit = f"{forced.migration.kept_share:.1%}"
         manifest = run_month(settings, workspace, month)
         cells = [
             f"{month}{' (shift)' if month == shift.month else ''}",
-            f"{manifest['migration']['kept_share']:.1%}",
+            f"{manifest.migration.kept_share:.1%}",
             after_refit,
-            *(f"{measure['value']:.3g}" for measure in manifest["drift"]["measures"]),
-            "yes" if manifest["model"]["refitted"] else "no",
+            *(f"{measure.value:.3g}" for measure in manifest.drift.measures),
+            "yes" if manifest.model.refitted else "no",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -139,7 +134,10 @@ def main():
     parser.add_argument("--berka", type=Path, help="a folder with trans.asc and its banksom.toml")
     parser.add_argument("--months", action="store_true", help="month to month, in place of recipes")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        prefect_running(fresh_workspace(Path(folder, "server"))),
+    ):
         if options.months:
             print_months(Path(folder), options.clients)
         else:
