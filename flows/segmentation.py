@@ -9,10 +9,14 @@ from prefect.runtime import flow_run
 from banksom.features.clients import Clients
 from banksom.features.store import FeatureTables
 from banksom.ledger import Ledger
-from banksom.ledger.gate import Delivery
 from banksom.months import Month
 from banksom.operations.failures import month_attempt
-from banksom.operations.freshness import is_up_to_date, take_fingerprints, up_to_date_month
+from banksom.operations.freshness import (
+    is_archived,
+    is_up_to_date,
+    take_fingerprints,
+    up_to_date_month,
+)
 from banksom.operations.sources import Sources
 from banksom.records import StageResult
 from banksom.settings import Settings
@@ -22,6 +26,7 @@ from banksom.tasks.features import (
     build_features,
     check_partials,
     find_eligible_clients,
+    keep_closing_balances,
     plan_buckets,
     summarise_bucket,
 )
@@ -79,21 +84,21 @@ def run_month(
         name_run(str(month))
         with new_run(settings, workspace, month, refit) as run:
             with month_attempt(run, sources), showing_failed_gate(run):
-                delivery = check_delivery(run, ledger)
                 if may_skip and is_up_to_date(settings, workspace, sources, month):
+                    if not is_archived(settings, workspace, sources, month):
+                        check_delivery(run, ledger)  # unreadable rows change no fingerprint
                     show_passed_gates(Published(month, workspace.published(month)).manifest)
                     return already_published(workspace, month)
                 require_workers(run)
-                inputs = prepare_inputs(run, ledger, sources, delivery, ingest)
+                inputs = prepare_inputs(run, ledger, sources, ingest)
                 found = find_segments(run, inputs.clients, inputs.features)
                 results = report_and_publish(run, inputs, found)
             report_results(run, results)
         return results
 
 
-def prepare_inputs(
-    run: Run, ledger: Ledger, sources: Sources, delivery: Delivery, ingest: StageResult
-) -> Inputs:
+def prepare_inputs(run: Run, ledger: Ledger, sources: Sources, ingest: StageResult) -> Inputs:
+    delivery = check_delivery(run, ledger)
     planned = plan_buckets(run, ledger, wait_for=[delivery])
     each = unmapped(shared(run, planned.buckets))
     buckets = finished(
@@ -103,7 +108,8 @@ def prepare_inputs(
     clients = find_eligible_clients(run, partials)
     features = build_features(run, ledger, partials, clients)
     fingerprints = take_fingerprints(run.settings, run.workspace, sources, run.month, run.refit)
-    others = [ingest, planned, *buckets.result(), partials]
+    balances = keep_closing_balances(run, ledger, partials, fingerprints.months)
+    others = [ingest, planned, *buckets.result(), partials, balances]
     return Inputs(fingerprints, delivery, clients, features, others)
 
 

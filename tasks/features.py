@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from banksom.features.clients import Clients, select_clients
 from banksom.features.partials import Partials, build_bucket, plan_partials
+from banksom.features.partials.balances import keep_balances
 from banksom.features.partials.gate import measure_partials
 from banksom.features.store import FeatureTables
 from banksom.features.tables import write_features
@@ -12,6 +13,7 @@ from banksom.gates import pass_gate
 from banksom.ledger import Ledger
 from banksom.records import StageResult
 from banksom.tasks.stage import stage
+from banksom.workspace.archive import Months
 from banksom.workspace.run import Run
 
 
@@ -33,6 +35,15 @@ def check_partials(
 ) -> Partials:
     measured = measure_partials(run.settings, ledger, planned, run.month, run.work)
     return replace(planned, gates=pass_gate("partials", measured, run.month))
+
+
+@stage("closing balances")
+def keep_closing_balances(
+    run: Run, ledger: Ledger, partials: Partials, months: Months
+) -> StageResult:
+    if "balance" in ledger.inputs(run.month):
+        keep_balances(run.settings.resources, run.workspace, partials, months, run.folder)
+    return StageResult()
 
 
 @stage("eligibility")

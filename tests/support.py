@@ -1,7 +1,7 @@
 """Helpers that several test modules share."""
 
 from banksom.features.clients import select_clients
-from banksom.features.partials import build_partials
+from banksom.features.partials import build_bucket, plan_partials
 from banksom.features.tables import write_features
 from banksom.ledger import ingest
 
@@ -10,7 +10,9 @@ def compute_features(run):
     """The clients and the features of a run, without Prefect or the gates."""
     settings, month = run.settings, run.month
     ledger = ingest(settings, run.workspace)
-    partials = build_partials(settings, run.workspace, ledger, month)
+    partials = plan_partials(settings, run.workspace, ledger, month)
+    for bucket in range(partials.buckets):
+        build_bucket(settings, run.workspace, ledger, partials, bucket)
     clients = select_clients(settings, partials, month, run.work)
     features, _ = write_features(settings, ledger, partials, clients, month, run.folder, run.work)
     return clients, features

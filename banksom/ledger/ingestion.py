@@ -10,10 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from banksom.errors import BanksomError, MissingMonthError
-from banksom.io.atomic import discard, replacing, write_text
+from banksom.io.atomic import discard, replacing
 from banksom.io.database import Database, connect
 from banksom.io.reading.files import find_files, short_names
 from banksom.io.reading.formats import open_table
@@ -28,13 +26,11 @@ from banksom.ledger.signs import FileNotations, Signs, source_signs
 from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, verify_entry
 from banksom.months import Month
 from banksom.settings import Settings
-from banksom.workspace.cache import new_entry
+from banksom.workspace.cache import file_hashes, new_entry
 from banksom.workspace.fingerprints import (
     Stamp,
     code_fingerprint,
-    file_sha256,
     fingerprint,
-    reliable_stamp,
 )
 from banksom.workspace.folders import FILES, FOLDERS, Workspace
 
@@ -47,8 +43,6 @@ LIBRARIES = ("duckdb", "pyarrow", "python-calamine", "babel")
 NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
 # Up to this size of the listed files, every run hashes all the stored rows again.
 REHASHED_BYTES = 200_000_000
-
-_HASHES = TypeAdapter(tuple[dict[str, tuple[Stamp, str]], str])
 
 
 def list_files(settings: Settings, workspace: Workspace) -> list[Path]:
@@ -84,7 +78,7 @@ def verify_month(ledger: Ledger, month: Month, bucket: int | None, scratch: Path
 def _ingest(settings: Settings, workspace: Workspace, paths: Sequence[Path]) -> Ledger:
     root, scratch = workspace.cache / "ledger", workspace.scratch
     (root / "files").mkdir(parents=True, exist_ok=True)
-    hashes = _content_hashes(paths, root / "hashes.json", scratch)
+    hashes = file_hashes(paths, root / "hashes.json", scratch)
     rehash = sum(path.stat().st_size for path in paths) <= REHASHED_BYTES
     with connect(settings.resources, scratch) as db:
         extracts = _Cache(db, settings, root / "files", scratch, rehash).update(paths, hashes)
@@ -216,29 +210,6 @@ def _buckets_of(entry: Path) -> int:
     """Anything else in the folder, such as a file manager's notes, counts as one bucket."""
     match = re.fullmatch(r"\w{20}-\w{20}-(\d+)", entry.name)
     return int(match[1]) if match else 1
-
-
-def _content_hashes(paths: Sequence[Path], memory: Path, scratch: Path) -> list[str]:
-    """Each file's SHA-256. A file whose size and times are as remembered is not read again."""
-    known: dict[str, tuple[Stamp, str]] = {}
-    with suppress(OSError, ValueError):
-        remembered, checksum = _HASHES.validate_json(memory.read_bytes())
-        known = remembered if fingerprint(remembered) == checksum else {}
-    hashes, stamped = [], {}
-    for path in paths:
-        name = fingerprint(path)  # a path need not be valid Unicode
-        try:
-            stamp = reliable_stamp(path)
-            old_stamp, sha256 = known.get(name, (None, ""))
-            if stamp is None or stamp != old_stamp:
-                sha256 = file_sha256(path)
-        except OSError as error:
-            raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
-        hashes.append(sha256)
-        if stamp:
-            stamped[name] = (stamp, sha256)
-    write_text(memory, _HASHES.dump_json((stamped, fingerprint(stamped))).decode(), scratch)
-    return hashes
 
 
 def _gather_rejects(extracts: Sequence[Extract], target: Path, scratch: Path) -> None:

@@ -12,9 +12,10 @@ from banksom.operations.origin import Origin, last_origin
 from banksom.operations.sources import Sources, last_sources
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.archive import Archive, Months, archived_since, find_archive
+from banksom.workspace.cache import file_hashes
 from banksom.workspace.fingerprints import fingerprint
 from banksom.workspace.manifest import (
-    DataFingerprint,
     Fingerprints,
     Handover,
     Manifest,
@@ -32,8 +33,14 @@ def take_fingerprints(
     settings: Settings, workspace: Workspace, sources: Sources, month: Month, refit: bool
 ) -> Fingerprints:
     previous = _month_before(workspace, month)
+    archive = find_archive(workspace, sources.extents, month.window(settings.longest_window)[0])
+    months, extents = (
+        _up_to(month, archive.followed_by(sources.months)),
+        sources.extents | archive.extents,
+    )
     return Fingerprints(
-        months=_months_up_to(sources, month),
+        months=months,
+        extents={name: extents[name] for name in months if name in extents},
         client_table=sources.client_table(settings, workspace, month),
         previous=_handover(workspace, previous) if previous else None,
         refit=refit,
@@ -46,7 +53,9 @@ def up_to_date_month(settings: Settings, workspace: Workspace, as_of: Month | No
     if sources is None or sources.unread_files(settings, workspace):
         return None
     month = as_of or Month.parse(sources.last_complete_month)
-    if str(month) not in sources.gated or failures(workspace).keys() & {READING, str(month)}:
+    if failures(workspace).keys() & {READING, str(month)}:
+        return None
+    if str(month) not in sources.gated and not is_archived(settings, workspace, sources, month):
         return None
     return month if is_up_to_date(settings, workspace, sources, month) else None
 
@@ -71,6 +80,13 @@ def is_up_to_date(settings: Settings, workspace: Workspace, sources: Sources, mo
     return not any(why_stale(settings, workspace, sources, month))
 
 
+def is_archived(settings: Settings, workspace: Workspace, sources: Sources, month: Month) -> bool:
+    """Whether a published month has lost extracts of its window, so that no gate can judge it."""
+    manifest = read_manifest(workspace.published(month))
+    last = _archived(workspace, sources, manifest).last if manifest else ""
+    return last >= str(month.window(settings.longest_window)[0])
+
+
 def why_stale(
     settings: Settings | None, workspace: Workspace, sources: Sources | None, month: Month
 ) -> Iterator[str]:
@@ -85,7 +101,8 @@ def why_stale(
     if settings and (changed := _changed_settings(manifest.settings, settings)):
         yield f"settings changed: {_some(changed)}"
     if sources:
-        yield from _changed_rows(then.months, _months_up_to(sources, month))
+        archive = _archived(workspace, sources, manifest)
+        yield from _changed_rows(then.months, _up_to(month, archive.followed_by(sources.months)))
     # A month that was published first stays as it is when earlier ones are filled in.
     if then.previous:
         yield from _changed_history(workspace, month, then.previous)
@@ -93,8 +110,16 @@ def why_stale(
         yield "the client table changed"
 
 
-def _months_up_to(sources: Sources, last: Month) -> dict[str, DataFingerprint]:
-    return {month: prints for month, prints in sources.months.items() if month <= str(last)}
+def _archived(workspace: Workspace, sources: Sources, manifest: Manifest) -> Archive:
+    """The files may lose any month that the next run does not need."""
+    then = manifest.settings
+    months = max(then["eligibility"]["months"], *then["features"]["horizons"])
+    needed = (workspace.published_months()[-1] + 1).window(months)
+    return archived_since(manifest.fingerprints, sources.extents, needed[0])
+
+
+def _up_to(last: Month, months: Months) -> Months:
+    return {month: each for month, each in months.items() if month <= str(last)}
 
 
 def _month_before(workspace: Workspace, month: Month) -> Month | None:
@@ -112,12 +137,11 @@ def _handover(workspace: Workspace, month: Month) -> Handover:
 
 
 def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> list[str]:
-    folder = workspace.published(month)
-    return [
-        name
-        for name, file in manifest.files.items()
-        if not (folder / name).is_file() or (folder / name).stat().st_size != file.bytes
-    ]
+    folder, memo = workspace.published(month), workspace.cache / "results" / f"{month}.json"
+    present = [name for name in manifest.files if (folder / name).is_file()]
+    hashes = file_hashes([folder / name for name in present], memo, workspace.scratch)
+    found = dict(zip(present, hashes, strict=True))
+    return [name for name, file in manifest.files.items() if found.get(name) != file.sha256]
 
 
 def _changed_settings(recorded: Values, settings: Settings) -> list[str]:
@@ -138,9 +162,7 @@ def _changed_keys(then: Values, now: Values, defaults: Values) -> Iterator[str]:
             yield key
 
 
-def _changed_rows(
-    then: dict[str, DataFingerprint], now: dict[str, DataFingerprint]
-) -> Iterator[str]:
+def _changed_rows(then: Months, now: Months) -> Iterator[str]:
     both = then.keys() & now.keys()
     months_by_change = {
         "rows changed in": {month for month in both if not now[month].matches(then[month])},

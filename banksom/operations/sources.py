@@ -6,14 +6,16 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from banksom.errors import BanksomError
+from banksom.features.partials.store import extents
 from banksom.io.database import connect
 from banksom.ledger import Ledger, load_client_table
 from banksom.ledger.ingestion import NOT_MAPPING, list_files
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.cache import read_memo, write_memo
 from banksom.workspace.fingerprints import Stamp, file_sha256, fingerprint, reliable_stamp
-from banksom.workspace.manifest import DataFingerprint
+from banksom.workspace.manifest import DataFingerprint, Extent
 
 STATE_FILE = "sources.json"
 
@@ -22,6 +24,7 @@ class Sources(BaseModel):
     source_settings: str
     stamps: dict[str, Stamp | None]
     months: dict[str, DataFingerprint]
+    extents: dict[str, Extent]
     last_complete_month: str
     client_file: str | None
     client_tables: dict[str, str] = {}
@@ -47,13 +50,13 @@ class Sources(BaseModel):
         return DataFingerprint(self.client_tables[str(month)], self.client_file)
 
     def save(self, workspace: Workspace) -> None:
-        workspace.write_state(STATE_FILE, self.model_dump_json())
+        write_memo(workspace.state / STATE_FILE, self.model_dump_json(), workspace.scratch)
 
 
 def last_sources(workspace: Workspace) -> Sources | None:
     try:
-        return Sources.model_validate_json(workspace.read_state(STATE_FILE) or "")
-    except ValidationError:  # absent, or of another version: the next read replaces it
+        return Sources.model_validate_json(read_memo(workspace.state / STATE_FILE) or "")
+    except ValidationError:  # absent, damaged or of another version: the next read replaces it
         return None
 
 
@@ -82,6 +85,7 @@ def record_sources(
         source_settings=fingerprint(settings.source.model_dump(mode="json")),
         stamps=stamps,
         months=months,
+        extents=extents(ledger),
         last_complete_month=str(ledger.last_complete_month()),
         client_file=fingerprint(mapping, file_sha256(clients)) if clients else None,
     )

@@ -1,13 +1,15 @@
 """Cache entries: folders that carry their own checksums, so that damage is found and rebuilt."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+import json
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from banksom.errors import BanksomError
 from banksom.io.atomic import discard, replacing, write_text
-from banksom.workspace.fingerprints import Stamp, file_sha256
+from banksom.workspace.fingerprints import Stamp, file_sha256, fingerprint, reliable_stamp
 
 CHECKSUMS_FILE = "checksums.json"
 
@@ -45,6 +47,39 @@ def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool
     elif found != written:  # a copy of the workspace is hashed only once
         write_text(entry / CHECKSUMS_FILE, _CHECKSUMS.dump_json(found).decode(), scratch)
     return is_intact
+
+
+def write_memo(path: Path, text: str, scratch: Path) -> None:
+    """For a small file that only saves work."""
+    write_text(path, json.dumps([fingerprint(text), text]), scratch)
+
+
+def read_memo(path: Path) -> str | None:
+    """None if it is missing or damaged."""
+    try:
+        checksum, text = json.loads(path.read_bytes())
+    except (OSError, ValueError, TypeError):
+        return None
+    return text if checksum == fingerprint(text) else None
+
+
+def file_hashes(paths: Sequence[Path], memo: Path, scratch: Path) -> list[str]:
+    """Each file's SHA-256. A file whose stamp is as `memo` remembers it is not read again."""
+    known, hashes, stamped = _CHECKSUMS.validate_json(read_memo(memo) or "{}"), [], {}
+    for path in paths:
+        name = fingerprint(path)  # a path need not be valid Unicode
+        try:
+            stamp = reliable_stamp(path)
+            sha256, old_stamp = known.get(name, ("", None))
+            hashes.append(sha256 if stamp and stamp == old_stamp else file_sha256(path))
+        except OSError as error:
+            raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
+        if stamp:
+            stamped[name] = (hashes[-1], stamp)
+    if stamped != known:
+        with suppress(OSError):  # `status` may look at a workspace that it cannot write
+            write_memo(memo, _CHECKSUMS.dump_json(stamped).decode(), scratch)
+    return hashes
 
 
 def _files(folder: Path) -> list[tuple[str, Path]]:

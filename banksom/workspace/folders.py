@@ -87,7 +87,29 @@ class Workspace:
             ) from None
         if is_newer:
             raise BanksomError(f"{self.root} was written by a newer banksom. Upgrade to open it.")
+        self._require_links()
         return True
+
+    def _require_links(self) -> None:
+        """Without them the next run would start over, with a new model and new numbers."""
+        if any(self.published(month).is_dir() for month in self.published_months()):
+            return
+        kept_months = {path.parents[1] for path in self.runs.glob("*/*/manifest.json")}
+        # In the folder that it was published in, a single month may simply have been withdrawn.
+        if not kept_months or (len(kept_months) == 1 and self._is_original()):
+            return
+        raise BanksomError(
+            f"{self.runs} holds the runs of {len(kept_months)} month(s), but {self.results} has "
+            "no link to any, as if the workspace was copied without its links. Copy it again with "
+            "`cp -a`, `rsync -a` or `tar`, or move runs/ away to start over."
+        )
+
+    def mark_as_original(self) -> None:
+        self.write_state("results-inode", str(self.results.stat().st_ino))
+
+    def _is_original(self) -> bool:
+        inode = self.results.stat().st_ino if self.results.exists() else 0
+        return self.read_state("results-inode") == str(inode)
 
     def create(self) -> None:
         """Make what is missing, and close the workspace to other users."""

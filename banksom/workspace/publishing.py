@@ -46,6 +46,7 @@ def publish(run: Run, manifest: Manifest) -> Path:
     kept.parent.mkdir(exist_ok=True)
     link = run.folder.with_suffix(".link")
     link.symlink_to(os.path.relpath(kept, run.workspace.results), target_is_directory=True)
+    run.workspace.mark_as_original()
     run.folder.rename(kept)
     _flush(kept.parent, run.workspace.runs)
     published = run.workspace.published(run.month)

@@ -53,9 +53,10 @@ def rewrite(path, query):
     changed.replace(path)
 
 
-def may_partials(workspace):
-    (path,) = workspace.cache.glob(f"partials/{MAY}-*/clients-0.parquet")
-    return path
+def damage_partials(monkeypatch, query):
+    """As a fault in the SQL would, before the cache takes its checksums."""
+    target = "banksom.features.partials.month.summarise_month"
+    damage_output(monkeypatch, target, lambda _, arguments: rewrite(arguments[3], query))
 
 
 def damage_output(monkeypatch, target, damage):
@@ -74,18 +75,16 @@ def test_ledger_gate(fails_at, small_bank, tmp_path):
     assert "june.csv" in message and "line 100" in message and "amount" in message
 
 
-def test_partials_gate_lists_every_broken_expectation(fails_at, workspace):
-    rewrite(
-        may_partials(workspace),
-        "select * replace (value_cw + 1 as value_cw) from original offset 1",
-    )
+def test_partials_gate_lists_every_broken_expectation(fails_at, monkeypatch):
+    query = "select * replace (value_cw + 1 as value_cw) from original offset 1"
+    damage_partials(monkeypatch, query)
     message = fails_at("partials")
-    assert "account for every ledger row: broken at 2025-05 (1 of 3)" in message
-    assert "Channel values add up to the value of debits: broken at 2025-05" in message
+    assert "account for every ledger row: broken at 2025-06 (1 of 3)" in message
+    assert "Channel values add up to the value of debits: broken at 2025-06" in message
 
 
-def test_features_gate(fails_at, workspace):
-    rewrite(may_partials(workspace), "select * replace (999 as credits_above_1k) from original")
+def test_features_gate(fails_at, monkeypatch):
+    damage_partials(monkeypatch, "select * replace (999 as credits_above_1k) from original")
     assert "Shares are at most 1" in (message := fails_at("features"))
     assert "Ratio_In_Above_1k_L3M" in message
 
@@ -95,7 +94,7 @@ def test_matrix_gate(fails_at, monkeypatch):
         return replace(training, features=training.features.iloc[10:])
 
     damage_output(monkeypatch, "banksom.tasks.fitting.clean", damage)
-    fails_at("matrix")
+    assert "Clients sampled = clients trained on + outliers" in fails_at("matrix")
 
 
 def test_model_gate(fails_at, monkeypatch):
@@ -103,7 +102,7 @@ def test_model_gate(fails_at, monkeypatch):
         return replace(model, map=replace(model.map, codebook=model.map.codebook * np.nan))
 
     damage_output(monkeypatch, "banksom.tasks.fitting.train_model", damage)
-    fails_at("model")
+    assert "Every prototype and centre is finite" in fails_at("model")
 
 
 def test_labels_gate(fails_at, monkeypatch):
@@ -113,4 +112,4 @@ def test_labels_gate(fails_at, monkeypatch):
         return result
 
     damage_output(monkeypatch, "banksom.tasks.labelling.write_labels", damage)
-    fails_at("labels")
+    assert "The rows are exactly the clients of the longest window" in fails_at("labels")

@@ -1,10 +1,13 @@
+import re
 import shutil
 
 import pandas as pd
 import pytest
 
+from banksom.features.partials.store import CODE
 from banksom.ledger import extract
 from banksom.settings import load_settings
+from banksom.workspace.fingerprints import PACKAGE
 from tests.support import compute_features
 
 
@@ -58,3 +61,33 @@ def test_buckets_change_no_feature(features, tmp_path, monkeypatch):
     monkeypatch.setattr(extract, "BUCKET_ROWS_PER_GB", 1000)
     pd.testing.assert_frame_equal(features("2025-03"), in_one_bucket, check_exact=True)
     assert list((tmp_path / "workspace").glob("cache/partials/*/clients-3.parquet"))
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[100] ^= 4
+    path.write_bytes(content)
+
+
+def test_damaged_partials_are_rebuilt(features, tmp_path):
+    sound = features("2025-06")
+    damages = {
+        "2025-06*/clients-*": flip_a_bit,
+        "2025-05*/accounts-*": lambda path: path.write_bytes(path.read_bytes()[:50]),
+        "2025-04*/clients-*": lambda path: path.unlink(),
+        "2025-02*/checksums.json": lambda path: path.write_text("{"),
+    }
+    before = built(tmp_path)
+    for pattern, damage in damages.items():
+        (path,) = (tmp_path / "workspace/cache/partials").glob(pattern)
+        damage(path)
+    pd.testing.assert_frame_equal(features("2025-06"), sound, check_exact=True)
+    assert sorted(month for month, _ in built(tmp_path) & before) == ["2025-01", "2025-03"]
+
+
+def test_the_key_covers_all_that_shapes_the_partials():
+    covered = {path for pattern in CODE for path in PACKAGE.glob(pattern)}
+    code = "".join(path.read_text() for path in covered if path.suffix == ".py")
+    queries = {PACKAGE / f"sql/{name}.sql" for name in re.findall(r'"(partials/\w+)"', code)}
+    assert len(queries) > 5
+    assert covered >= {*queries, PACKAGE / "catalogue.py", PACKAGE / "sql/ledger/transactions.sql"}

@@ -1,18 +1,32 @@
 """The cache of partials: a folder a month, named after everything that it depends on."""
 
-import shutil
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from banksom.io.database import connect
+import duckdb
+
+from banksom.errors import BanksomError
+from banksom.io.atomic import discard
+from banksom.io.database import Database, connect
 from banksom.ledger import Ledger
+from banksom.ledger.ingestion import verify_month
 from banksom.months import Month
 from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.workspace import Workspace
+from banksom.workspace.archive import Archive, balances_file, find_archive, holders_of_balances
+from banksom.workspace.cache import has_entry, new_entry
 from banksom.workspace.fingerprints import code_fingerprint, fingerprint
+from banksom.workspace.manifest import Extent
+
+CODE = (
+    "catalogue.py",
+    "features/partials/*.py",
+    "sql/partials/*.sql",
+    "sql/ledger/transactions.sql",
+)
+TELLING_CLIENTS = 20
 
 
 @dataclass(frozen=True)
@@ -20,76 +34,106 @@ class Partials(StageResult):
     """Where the partials of the ledger's months up to the as-of month belong."""
 
     folders: dict[Month, Path]
+    """With a bucket's number added, the name of a cache entry."""
     buckets: int
+    opening: Path | None = None
+    """The closing balances of the archived month that the first of them follows."""
+
+    def entry(self, month: Month, bucket: int) -> Path:
+        return Path(f"{self.folders[month]}-{bucket}")
 
     def file(self, month: Month, bucket: int) -> Path:
-        return self.folders[month] / f"clients-{bucket}.parquet"
+        return self.entry(month, bucket) / f"clients-{bucket}.parquet"
 
     def accounts(self, month: Month, bucket: int) -> Path:
-        return self.folders[month] / f"accounts-{bucket}.parquet"
+        return self.entry(month, bucket) / f"accounts-{bucket}.parquet"
 
     def files(self, months: Iterable[Month], bucket: int) -> list[Path]:
         return [self.file(month, bucket) for month in months if month in self.folders]
 
-    def unbuilt_buckets(self) -> list[int]:
-        return [
-            bucket
-            for bucket in range(self.buckets)
-            if not all(self.is_built(month, bucket) for month in self.folders)
-        ]
 
-    def is_built(self, month: Month, bucket: int) -> bool:
-        return self.file(month, bucket).exists() and self.accounts(month, bucket).exists()
+def extents(ledger: Ledger) -> dict[str, Extent]:
+    tallies = {str(month): ledger.tally(month) for month in ledger.months}
+    return {m: Extent(t.rows, f"{t.day_bits:b}"[::-1].index("1") + 1) for m, t in tallies.items()}
 
 
 def plan_partials(
     settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
 ) -> Partials:
     """Name each month's folder, and remove those that the ledger has outdated."""
-    root = workspace.cache / "partials"
-    code = code_fingerprint("sql/partials/*.sql", "features/partials/*.py")
-    key = fingerprint(code, settings.features.money_scale, ledger.buckets)
-    folders = {}
-    for month in ledger.months:
-        # Balances carry forward, so each month's key includes the one before.
-        key = fingerprint(key, month, ledger.checksum(month))
+    archive = find_archive(workspace, extents(ledger), as_of.window(settings.longest_window)[0])
+    months = [month for month in ledger.months if str(month) > archive.last]
+    key = fingerprint(code_fingerprint(*CODE), duckdb.__version__, ledger.buckets)
+    key, opening = fingerprint(key, settings.features.money_scale), None
+    if archive.months and "balance" in ledger.inputs(as_of):
+        opening = _opening_balances(settings, workspace, archive, months[0])
+        key = key if opening else fingerprint(key, "without opening balances")
+    # Balances carry forward, so each month's key includes the one before. The archived months
+    # still count, and so archiving outdates nothing.
+    for name, recorded in sorted(archive.months.items()):
+        key = fingerprint(key, name, recorded.content)
+    root, folders = workspace.cache / "partials", {}
+    for month in months:
+        key = fingerprint(key, str(month), ledger.checksum(month))
         folders[month] = root / f"{month}-{key}"
-    for outdated in set(root.glob("*")) - set(folders.values()):
-        shutil.rmtree(outdated)
-    return Partials({m: folder for m, folder in folders.items() if m <= as_of}, ledger.buckets)
+    current = {folder.name for folder in folders.values()}
+    for entry in root.glob("*"):
+        if entry.name.rpartition("-")[0] not in current:
+            discard(entry, workspace.scratch)
+    return Partials({m: path for m, path in folders.items() if m <= as_of}, ledger.buckets, opening)
+
+
+def _opening_balances(
+    settings: Settings, workspace: Workspace, archive: Archive, first: Month
+) -> Path | None:
+    if holder := holders_of_balances(workspace, archive.months).get(archive.last):
+        return holder.verified(balances_file(archive.last))
+    if str(first) in settings.source.accept_months:
+        return None
+    raise BanksomError(
+        f"The files no longer hold {archive.last}, and no published run has its closing balances, "
+        f"so dormant accounts would lose theirs. Put the extracts of {min(archive.months)} to "
+        f'{archive.last} back for one run, or add "{first}" to source.accept_months to do without.'
+    )
 
 
 def build_bucket(
     settings: Settings, workspace: Workspace, ledger: Ledger, partials: Partials, bucket: int
 ) -> None:
-    """Build the months that a bucket lacks, in order."""
-    from banksom.features.partials.month import summarise_month  # numba is slow to import
-
-    months = list(partials.folders)
+    """Build the months that a bucket lacks or that are damaged, in order."""
+    months, scratch = list(partials.folders), workspace.scratch
     for previous, month in zip([None, *months], months, strict=False):
-        if partials.is_built(month, bucket):
+        files = [partials.file(month, bucket), partials.accounts(month, bucket)]
+        is_read = month >= months[-1] - settings.longest_window
+        if has_entry(partials.entry(month, bucket), scratch, reread=files if is_read else ()):
             continue
+        from banksom.features.partials.month import summarise_month  # numba is slow to import
+
+        verify_month(ledger, month, bucket, scratch)
         with (
-            tempfile.TemporaryDirectory(dir=workspace.scratch) as unfinished,
-            connect(settings.resources, workspace.scratch) as db,
+            new_entry(partials.entry(month, bucket), scratch) as folder,
+            connect(settings.resources, scratch) as db,
         ):
             ledger.open_rows(db, month, bucket)
-            if previous is None:
-                db.define("partials/no_previous_month")
-            else:
+            if previous:
                 db.view("previous_partials", [partials.file(previous, bucket)])
                 db.view("previous_accounts", [partials.accounts(previous, bucket)])
-            clients, accounts = Path(unfinished, "clients"), Path(unfinished, "accounts")
+            elif partials.opening:
+                _start_from(db, partials.opening, partials.buckets, bucket)
+            else:
+                db.define("partials/no_previous_month")
+            clients, accounts = (folder / file.name for file in files)
             summarise_month(db, month, settings.features.money_scale, clients, accounts)
-            partials.folders[month].mkdir(parents=True, exist_ok=True)
-            accounts.replace(partials.accounts(month, bucket))
-            clients.replace(partials.file(month, bucket))
 
 
-def build_partials(
-    settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
-) -> Partials:
-    partials = plan_partials(settings, workspace, ledger, as_of)
-    for bucket in partials.unbuilt_buckets():
-        build_bucket(settings, workspace, ledger, partials, bucket)
-    return partials
+def _start_from(db: Database, closing_balances: Path, buckets: int, bucket: int) -> None:
+    db.view("closing_balances", [closing_balances])
+    db.table("partials/previous_accounts", buckets=buckets, bucket=bucket)
+    db.table("partials/previous_partials")
+    clients, known = db.frame("partials/known_accounts").iloc[0]
+    if clients >= TELLING_CLIENTS and known < clients / 2:
+        raise BanksomError(
+            f"Most clients have other account ids than in {closing_balances.stem}, whose extract "
+            "is archived, so their balances would count twice. Export the ids as they were, or "
+            "give --workspace a new folder for the new ones."
+        )
