@@ -98,7 +98,7 @@ def read_extract(
         return columns, outcomes, unused + Counter(columns=table.count_malformed())
 
     columns, outcomes, unused = store(style)
-    # A spelling that the sample lacks shows up as unreadable rows.
+    # A format that the sample lacks shows up as unreadable rows.
     if unused["timestamp"] + unused["amount"] + unused["balance"] and _failing(unused) != expected:
         wider = mapping.find_style(db, table, source, fields, hints, whole=True)
         if wider != style:
@@ -169,12 +169,9 @@ def _months_spanned(
 ) -> int:
     """Judged by the file's two ends. If that misleads, the rows are bucketed again later."""
     moment = timestamp_sql(table, fields["timestamp"], style.dates, source.timezone)
-    ((days,),) = db.connection.execute(f"""
-        select datediff('day', quantile_disc(moment, 0.01), quantile_disc(moment, 0.99))
-        from (select {moment} as moment from sampled_cells)
-        where year(moment) between {FIRST_YEAR} and {LAST_YEAR}
-    """).fetchall()
-    return max(round((days or 0) / 30.4), 1)
+    db.connection.view("sampled_cells").select(f"{moment} as moment").create_view("sampled_moments")
+    days = db.frame("ledger/days_spanned", first_year=FIRST_YEAR, last_year=LAST_YEAR)
+    return max(round(int(days["count_days"].sum()) / 30.4), 1)
 
 
 def _check_disk(table: Table, folder: Path) -> None:

@@ -210,7 +210,7 @@ def _currency(db: Database, table: Table, fields: Fields) -> str:
         return table.text(fields["currency"])
     if "amount" in fields and table.is_text(fields["amount"]):
         symbol = f"regexp_extract(mark_as_sign(c{fields['amount']}), {literal(CURRENCY)})"
-        if db.connection.execute(f"from sampled_cells where {symbol} <> '' limit 1").fetchall():
+        if db.connection.view("sampled_cells").filter(f"{symbol} <> ''").limit(1).fetchall():
             return f"nullif({symbol}, '')"
     return "null::varchar"
 

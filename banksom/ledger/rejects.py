@@ -14,9 +14,9 @@ from banksom.ledger.mapping import Fields
 
 HARMLESS = ("blank", "repeated header", "total", "other currency", "ignored")
 _SPOILED = "is empty, or a spreadsheet has rounded it to a number like 1.23E+11"
-_NO_NUMBER = "not a number (spelled like the others, and below a trillion)"
+_NO_NUMBER = "not a number (written like the others, and below a trillion)"
 UNREADABLE = {
-    "timestamp": "is not a date (spelled like the others, from 1950 to 2099)",
+    "timestamp": "is not a date (written like the others, from 1950 to 2099)",
     "client_id": _SPOILED,
     "account_id": _SPOILED,
     "transaction_id": _SPOILED,

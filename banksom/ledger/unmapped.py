@@ -25,9 +25,7 @@ def direction_column(db: Database, table: Table, source: Source) -> int | None:
     if source.has_sides or not columns:
         return None
     cells = ", ".join(f"code({table.text(column)})" for column in columns)
-    db.connection.execute(
-        f"create or replace temp view sampled_codes as select [{cells}] as codes from sampled_cells"
-    )
+    db.connection.view("sampled_cells").select(f"[{cells}] as codes").create_view("sampled_codes")
     known = [*CREDIT_CODES, *DEBIT_CODES]
     ranked = []
     for number, seen in db.frame("ledger/direction_codes", known=known).to_numpy().tolist():

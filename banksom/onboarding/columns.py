@@ -172,7 +172,7 @@ class _Guesser:
             name for name in self.table.header if name in {*self.free, *self.found.names.values()}
         ]
         cells = ", ".join(self.table.text(self._index(name)) for name in names)
-        frame = self.db.connection.execute(f"select {cells} from studied").df()
+        frame = self.db.connection.table("studied").select(cells).df()
         self.found.text = frame.set_axis(names, axis="columns").astype("str")
 
     def _sample_clients(self) -> None:
@@ -194,7 +194,8 @@ class _Guesser:
         return self._select(number_sql(self.table, column, mark, "double", CURRENCY))
 
     def _select(self, expression: str) -> "pd.Series[float]":
-        return self.db.connection.table("studied").select(expression).df().iloc[:, 0]
+        frame: pd.DataFrame = self.db.connection.table("studied").select(expression).df()
+        return frame.iloc[:, 0]
 
     def _share(self, name: str, pattern: str) -> float:
         cells = self.found.text[name].dropna()
@@ -210,8 +211,7 @@ class _Guesser:
         column = self._index(name)
         dates = read_dates(self.db, self.table, "studied", column)
         moment = timestamp_sql(self.table, column, dates, None)
-        ((dated,),) = self.db.connection.execute(f"select count({moment}) from studied").fetchall()
-        return bool(dated > NEARLY_ALL * self.found.text[name].count())
+        return bool(self._select(moment).count() > NEARLY_ALL * self.found.text[name].count())
 
     def _is_filled(self, name: str) -> bool:
         rows = self.found.text.notna().any(axis="columns").sum()

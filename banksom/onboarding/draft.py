@@ -1,11 +1,14 @@
 """Settings in the making: each line with its reason, and a mark where the user should look."""
 
-import json
 from dataclasses import dataclass, field
-from textwrap import indent
 from typing import Any
 
+import tomlkit
+from tomlkit.items import Array, Item
+
 MARK = "CHECK"
+RULES = "source.rules"
+LONGEST_LIST = 200
 
 
 @dataclass(frozen=True)
@@ -17,23 +20,30 @@ class Setting:
     is_active: bool = True
     """If not, it is written as a comment, for the user to switch on."""
 
-    def __str__(self) -> str:
-        note = " ".join((self.note if self.is_sure else f"{MARK}: {self.note}").split())
-        line = f"{self.key} = {_toml(self.value)}" + (f"  # {_printable(note)}" if note else "")
-        return line if self.is_active else f"# {line}"
-
 
 @dataclass
 class Block:
-    heading: str
+    name: str
+    """Of its table, such as `source.columns`."""
     settings: list[Setting] = field(default_factory=list)
     comment: str = ""
     is_active: bool = True
 
     def __str__(self) -> str:
-        comment = [f"# {_printable(line)}" for line in self.comment.splitlines()]
-        text = "\n".join([self.heading, *map(str, self.settings)])
-        return "\n".join([*comment, text if self.is_active else indent(text, "# ")])
+        table = tomlkit.table()
+        for line in self.settings:
+            item = _item(line.value)
+            if note := " ".join((line.note if line.is_sure else f"{MARK}: {line.note}").split()):
+                item.comment(_printable(note)).trivia.comment_ws = "  "
+            if line.is_active:
+                table.add(line.key, item)
+            else:
+                table.add(tomlkit.comment(tomlkit.dumps({line.key: item}).rstrip()))
+        nested: Any = [table] if self.name == RULES else table
+        for key in reversed(self.name.split(".")):
+            nested = {key: nested}
+        text = tomlkit.dumps(nested).strip()
+        return _commented(self.comment) + (text if self.is_active else _commented(text).rstrip())
 
 
 def render(blocks: list[Block]) -> str:
@@ -44,19 +54,19 @@ def render(blocks: list[Block]) -> str:
     return "\n\n".join([intro, *(str(block) for block in blocks if block.settings)]) + "\n"
 
 
-def _toml(value: Any) -> str:
+def _item(value: Any) -> Item:
     if isinstance(value, dict):
-        pairs = (f"{_key(key)} = {_toml(item)}" for key, item in value.items())
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list) and len(text := ", ".join(map(_toml, value))) > 200:
-        return "[\n" + "".join(f"    {_toml(item)},\n" for item in value) + "]"
-    if isinstance(value, list):
-        return f"[{text}]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
+    item: Item = tomlkit.item(value)
+    if isinstance(item, Array):
+        item.multiline(len(item.as_string()) > LONGEST_LIST)
+    return item
 
 
-def _key(key: str) -> str:
-    return key if key.isascii() and key.isidentifier() else _toml(key)
+def _commented(text: str) -> str:
+    return "".join(f"# {_printable(line)}\n" for line in text.split("\n") if line)
 
 
 def _printable(text: str) -> str:

@@ -56,13 +56,13 @@ def draft_settings(
     statuses = {name: codes.pop(name) for name in status_columns(codes)}
     columns.text = columns.text.drop(columns=[*statuses])
     signs = guess_signs(columns, codes)
-    source = Block("[source]", _file_settings(listed, [*files], others, folder))
+    source = Block("source", _file_settings(listed, [*files], others, folder))
     source.settings += [
         Setting(*item) for item in file_format.model_dump(exclude_defaults=True).items()
     ]
     source.settings += signs.source
-    mapped = Block("[source.columns]", columns.settings())
-    blocks = [source, mapped, Block("[source.direction]", signs.direction)]
+    mapped = Block("source.columns", columns.settings())
+    blocks = [source, mapped, Block("source.direction", signs.direction)]
     if native := native_type_column(columns, codes):
         mapped.settings.append(Setting("type", native, _counted(codes[native])))
     else:
@@ -133,7 +133,7 @@ def _file_settings(
 ) -> list[Setting]:
     """Folders and patterns are kept where they can be, so that next month's file is found."""
 
-    def spelled(path: Path) -> str:
+    def as_listed(path: Path) -> str:
         path = path.absolute()
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
@@ -144,10 +144,10 @@ def _file_settings(
         parents = {path.parent for path in files}
         is_tidy = not any(path.is_relative_to(own) for path in others for own in parents)
         entries = sorted(parents) if is_tidy and all(path.is_dir() for path in listed) else files
-        lines = [Setting("files", [*map(spelled, entries)], note, is_sure=False)]
+        lines = [Setting("files", [*map(as_listed, entries)], note, is_sure=False)]
     else:
-        lines = [Setting("files", [spelled(p) for p in listed if p.absolute() != clients])]
-    return lines + ([Setting("clients", spelled(clients))] if clients else [])
+        lines = [Setting("files", [as_listed(p) for p in listed if p.absolute() != clients])]
+    return lines + ([Setting("clients", as_listed(clients))] if clients else [])
 
 
 def _counted(codes: Counter[str]) -> str:
@@ -188,27 +188,24 @@ class _Reader:
         return files, {path: own for path, own in keys.items() if path not in files}
 
     def count_codes(self, paths: list[Path], names: list[str]) -> dict[str, Counter[str]]:
-        """The rows of each code in all the files, under its commonest spelling."""
+        """The rows of each code in all the files, in its commonest case."""
         found: dict[str, Counter[str]] = {name: Counter() for name in names}
         for path in paths if names else ():
             with self.open(path) as table:
                 cells = ", ".join(table.text(table.require(name, "")) for name in names)
-                counts = self.db.connection.execute(f"""
-                    select number, coalesce(cell, ''), count(*) as cells
-                    from (select unnest(range({len(names)})) as number, unnest([{cells}]) as cell
-                        from cells)
-                    group by number, cell
-                    order by cells desc, cell limit {10 * MAX_CODES * len(names)}
-                """).fetchall()
+                self.db.connection.view("cells").select(f"[{cells}] as codes").create_view(
+                    "code_lists"
+                )
+                counts = self.db.frame("onboarding/codes", most=10 * MAX_CODES).to_numpy().tolist()
             for number, code, count in counts:
                 if code != names[number]:  # a repeated header
                     found[names[number]][code] += count
-        return {name: _by_spelling(counts) for name, counts in found.items()}
+        return {name: _ignoring_case(counts) for name, counts in found.items()}
 
 
-def _by_spelling(counts: Counter[str]) -> Counter[str]:
-    spellings: dict[str, str] = {}
+def _ignoring_case(counts: Counter[str]) -> Counter[str]:
+    commonest: dict[str, str] = {}
     merged: Counter[str] = Counter()
     for code, count in counts.most_common():
-        merged[spellings.setdefault(code.lower(), code)] += count
+        merged[commonest.setdefault(code.lower(), code)] += count
     return merged

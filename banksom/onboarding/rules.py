@@ -17,10 +17,9 @@ from banksom.ledger.words import (
     words_of,
 )
 from banksom.onboarding.columns import Columns
-from banksom.onboarding.draft import Block, Setting
+from banksom.onboarding.draft import RULES, Block, Setting
 
 MAX_CODES = 150
-HEADING = "[[source.rules]]"
 INTRO = f"""\
 A row takes the type of the first rule that matches it, and else "other". A rule with type = "" is
 passed over until you fill it in. The types:
@@ -81,7 +80,7 @@ def guess_rules(columns: Columns, codes: dict[str, Counter[str]]) -> list[Block]
                 )
     rules += _free_text_rules(columns, codes)
     rules.sort(key=lambda rule: _precedence(rule[0].value))
-    return [Block(HEADING, rule, "" if number else INTRO) for number, rule in enumerate(rules)]
+    return [Block(RULES, rule, "" if number else INTRO) for number, rule in enumerate(rules)]
 
 
 def _precedence(kind: str) -> int:

@@ -61,9 +61,9 @@ def guess_signs(columns: Columns, codes: dict[str, Counter[str]]) -> Signs:
         is_spending |= cells[name].isin([*spending, *debits])
     line = _positive(amounts, votes, is_spending)
     # Rows without an amount may have theirs in a column that was not recognised.
-    is_confirmed = (columns.money["amount"].fillna(0) == 0).mean() < 0.02 and line.is_sure
-    is_confirmed &= votes.abs().sum() >= MIN_EVIDENCE or is_spending.all() or (amounts < 0).all()
-    return Signs([line], is_confirmed=bool(is_confirmed))
+    has_amounts = (columns.money["amount"].fillna(0) == 0).mean() < 0.02
+    has_proof = votes.abs().sum() >= MIN_EVIDENCE or is_spending.all() or (amounts < 0).all()
+    return Signs([line], is_confirmed=bool(line.is_sure and has_amounts and has_proof))
 
 
 def _balance_votes(columns: Columns) -> "pd.Series[int]":

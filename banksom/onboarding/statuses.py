@@ -12,8 +12,7 @@ from banksom.ledger.words import (
     is_status,
     words_of,
 )
-from banksom.onboarding.draft import Block, Setting
-from banksom.onboarding.rules import HEADING
+from banksom.onboarding.draft import RULES, Block, Setting
 from banksom.settings.source import IGNORE
 
 MOST_STATUSES = 10
@@ -40,7 +39,7 @@ def ignore_rules(name: str, counts: Counter[str], events_in: str | None) -> list
             Setting("type", IGNORE, f"{rows:,} rows, {note}", is_sure=False),
             Setting("when", {name: listed} | others),
         ]
-        return Block(HEADING, lines, is_active=is_active)
+        return Block(RULES, lines, is_active=is_active)
 
     rules = []
     if unbooked:

@@ -79,7 +79,7 @@ def suggest_thresholds(
         lines["min_inflow"] = Setting("min_inflow", round(default.min_inflow), note, is_sure=False)
         passing += f" with min_inflow = {lowered}"
     comment = f"As of {as_of}, {passing}. `banksom check` shows other thresholds."
-    eligibility = Block("[eligibility]", [*lines.values()], comment)
+    eligibility = Block("eligibility", [*lines.values()], comment)
     features = [
         Setting("horizons", horizons, f"the files have {available} whole month(s) in a row")
     ]
@@ -90,7 +90,7 @@ def suggest_thresholds(
     ):
         note = "fits the features' money thresholds to the size of your amounts"
         features.append(Setting("money_scale", 10 ** min(power, 6), note, False, is_active=False))
-    return [eligibility, Block("[features]", features)]
+    return [eligibility, Block("features", features)]
 
 
 def _setting(key: str, value: float, default: float | None) -> Setting:

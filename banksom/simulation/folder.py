@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+import tomlkit
 from pydantic import BaseModel, ValidationError
 
 from banksom.errors import BanksomError
-
-_CONFIG = '[source]\nfiles = ["transactions"]\nclients = "clients.parquet"\n'
+from banksom.io.atomic import replacing, write_text
 
 
 class _Record(BaseModel):
@@ -44,19 +44,16 @@ class BankFolder:
             path.unlink()
         self._save_record()
         if not self.config.exists():
-            self.config.write_text(_CONFIG, encoding="utf-8")
+            source = {"files": [self._name(self.transactions)], "clients": self._name(self.clients)}
+            write_text(self.config, tomlkit.dumps({"source": source}))
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Path]:
         """Yields a temporary path, so that an interrupted run leaves no part of a month behind."""
-        partial = self.root / ".simulation.partial"
-        try:
-            yield partial
-            self._record.sizes[self._name(path)] = partial.stat().st_size
+        with replacing(path, self.root) as draft:
+            yield draft
+            self._record.sizes[self._name(path)] = draft.stat().st_size
             self._save_record()
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
 
     def _earlier_sizes(self) -> dict[str, int] | None:
         if not self._record_file.exists():
@@ -67,7 +64,7 @@ class BankFolder:
             raise self._refusal(self._record_file) from None
 
     def _save_record(self) -> None:
-        self._record_file.write_text(self._record.model_dump_json(indent=2), encoding="utf-8")
+        write_text(self._record_file, self._record.model_dump_json(indent=2))
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

@@ -1,4 +1,4 @@
--- A row for each client of the stored rows whom the client table lists under another form of the id.
+-- A row for each client whom the client table lists under another form of the id.
 with clients as (
     select distinct client_id
     from stored

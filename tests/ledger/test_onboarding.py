@@ -269,9 +269,7 @@ def test_berka_sample(public_data):
 def test_anz(public_data):
     source = tomllib.loads(init(public_data / "anz/anz.xlsx"))["source"]
     assert source["direction"] == {"column": "movement", "credit": ["credit"], "debit": ["debit"]}
-    assert '\n# when = {status = ["authorized"]}' in Path("banksom.toml").read_text().replace(
-        "{ ", "{"
-    ).replace(" }", "}")
+    assert '\n# when = {status = ["authorized"]}' in Path("banksom.toml").read_text()
     output, code = command("check")
     assert code == 0
     assert "12,043 used" in output and "2018-08-16" in output
