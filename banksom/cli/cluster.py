@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from banksom.cli.options import Quotes
 from banksom.cluster.methods import METHODS
 from banksom.errors import BanksomError
 
@@ -52,6 +53,7 @@ def cluster(
     dash: Annotated[
         Literal["zero", "missing"] | None, Option(help="A dash among numbers [default: detected]")
     ] = None,
+    quotes: Quotes = None,
     sheet: Annotated[str | None, Option(help="Of a workbook")] = None,
 ) -> None:
     """Cluster the rows of a table that you already have."""
@@ -65,7 +67,7 @@ def cluster(
         raise BanksomError(f"--k is a whole number or auto, not {k!r}.")
     try:
         file_format = FileFormat(
-            encoding=encoding, delimiter=delimiter, decimal=decimal, sheet=sheet
+            encoding=encoding, delimiter=delimiter, quotes=quotes, decimal=decimal, sheet=sheet
         )
     except ValidationError as error:
         fault = error.errors()[0]

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from banksom.cli.options import Quotes
 from banksom.errors import BanksomError
 
 
@@ -15,6 +16,7 @@ def init(
     config: Annotated[Path, typer.Option(help="The settings file to write")] = Path("banksom.toml"),
     encoding: Annotated[str, typer.Option(help="Of text files, such as cp1252")] = "utf-8",
     delimiter: Annotated[str | None, typer.Option(help="[default: one of , ; tab |]")] = None,
+    quotes: Quotes = None,
     sheet: Annotated[str | None, typer.Option(help="Of workbooks with several")] = None,
 ) -> None:
     """Look at a bank's files and write a starting banksom.toml."""
@@ -28,7 +30,7 @@ def init(
     if config.exists():
         raise BanksomError(f"{config} is already there. Move it, or name another with --config.")
     try:
-        file_format = FileFormat(encoding=encoding, delimiter=delimiter, sheet=sheet)
+        file_format = FileFormat(encoding=encoding, delimiter=delimiter, quotes=quotes, sheet=sheet)
         with tempfile.TemporaryDirectory() as root:
             draft = draft_settings(
                 files, file_format, config.absolute().parent, Workspace(Path(root))
@@ -38,7 +40,7 @@ def init(
         raise BanksomError(f"{fault['loc'][-1]}: {fault['msg']}.") from None
     except BanksomError as error:
         raise BanksomError(
-            re.sub(r"\bsource\.(?=encoding|delimiter|sheet)", "--", str(error))
+            re.sub(r"\bsource\.(?=encoding|delimiter|quotes|sheet)", "--", str(error))
         ) from None
     try:
         with config.open("x", encoding="utf-8") as file:

@@ -25,6 +25,7 @@ from banksom.ledger.rejects import REJECTS_FILE
 from banksom.ledger.signs import FileNotations, Signs, source_signs
 from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, verify_entry
 from banksom.months import Month
+from banksom.paths import printable
 from banksom.settings import Settings
 from banksom.workspace.cache import file_hashes, new_entry
 from banksom.workspace.fingerprints import (
@@ -218,10 +219,10 @@ def _gather_rejects(extracts: Sequence[Extract], target: Path, scratch: Path) ->
         return
     with (
         replacing(target, scratch) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+        draft.open("w", encoding="utf-8", newline="") as file,
     ):
         writer = csv.writer(file)
         writer.writerow(["file", "line", "problem", "cells"])
         for extract in (extract for extract in extracts if extract.rejects):
             with (extract.folder / REJECTS_FILE).open(encoding="utf-8", newline="") as own:
-                writer.writerows([extract.path, *row] for row in csv.reader(own))
+                writer.writerows([printable(extract.path), *row] for row in csv.reader(own))

@@ -61,6 +61,8 @@ def read_dates(db: Database, table: Table, view: str, column: int) -> Dates:
     try:
         return find_dates(db, table, view, column, zone="UTC")
     except AmbiguousError as error:
+        if error.setting == "timezone":
+            return find_dates(db, table, view, column, zone=error.choices[0])
         return find_dates(db, table, view, column, zone="UTC", date_format=error.choices[0])
 
 

@@ -24,6 +24,7 @@ from banksom.onboarding.rules import MAX_CODES, code_columns, guess_rules, nativ
 from banksom.onboarding.signs import Signs, guess_signs
 from banksom.onboarding.statuses import ignore_rules, status_columns
 from banksom.onboarding.thresholds import sample_partials, suggest_thresholds, whole_months
+from banksom.paths import printable
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.settings.source import FileFormat
@@ -135,10 +136,10 @@ def _file_settings(
 
     def as_listed(path: Path) -> str:
         path = path.absolute()
-        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+        return printable(path.relative_to(folder) if path.is_relative_to(folder) else path)
 
     clients = next((path for path, keys in others.items() if "quality_banking" in keys), None)
-    left_out = [path.name for path in others if path != clients]
+    left_out = [printable(path.name) for path in others if path != clients]
     if left_out:
         note = f"left out, as cut off or with other columns: {', '.join(left_out[:10])}"
         parents = {path.parent for path in files}

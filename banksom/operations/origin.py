@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from banksom.months import Month
+from banksom.paths import printable
 from banksom.settings import DEFAULT_CONFIG, Settings, load_settings
 from banksom.workspace import Workspace
 
@@ -23,7 +24,7 @@ class Origin:
     def of(cls, config: Path | str | None, files: Sequence[Path | str] | None = None) -> Self:
         """With absolute paths, so that it means the same from any folder."""
         config = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
-        paths = tuple(str(Path(file).absolute()) for file in files or ())
+        paths = tuple(printable(Path(file).absolute()) for file in files or ())
         return cls(str(Path(config).absolute()) if config else None, paths)
 
     def settings(self) -> Settings:

@@ -8,9 +8,11 @@ from pydantic import BaseModel, ValidationError
 from banksom.errors import BanksomError
 from banksom.features.partials.store import extents
 from banksom.io.database import connect
+from banksom.io.reading.partitions import partition_values
 from banksom.ledger import Ledger, load_client_table
 from banksom.ledger.ingestion import NOT_MAPPING, list_files
 from banksom.months import Month
+from banksom.paths import printable
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.cache import read_memo, write_memo
@@ -66,7 +68,7 @@ def take_stamps(settings: Settings, workspace: Workspace) -> dict[str, Stamp | N
     if clients and not clients.is_file():
         raise BanksomError(f"The client table {clients} is not a file. Check source.clients.")
     paths = [*list_files(settings, workspace), *([clients] if clients else [])]
-    return {str(path): reliable_stamp(path) for path in paths}
+    return {printable(path): reliable_stamp(path) for path in paths}
 
 
 def record_sources(
@@ -78,7 +80,11 @@ def record_sources(
     mapping = settings.source.model_dump(mode="json", exclude=NOT_MAPPING, exclude_defaults=True)
     months = {}
     for month in ledger.months:
-        hashes = sorted(e.sha256 for e in ledger.extracts if month.index in e.tallies)
+        hashes = sorted(
+            "".join([e.sha256, *map(str, partition_values(e.path).items())])
+            for e in ledger.extracts
+            if month.index in e.tallies
+        )
         months[str(month)] = DataFingerprint(ledger.checksum(month), fingerprint(mapping, hashes))
     clients = settings.source.clients
     sources = Sources(

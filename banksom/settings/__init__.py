@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import Field, ValidationError, model_validator
 
 from banksom.errors import BanksomError
+from banksom.paths import on_disk
 from banksom.settings.base import Section
 from banksom.settings.features import Eligibility, Features
 from banksom.settings.model import Model, Sampling
@@ -56,7 +57,9 @@ def load_settings(config: Path | None = None, files: Sequence[Path] = ()) -> Set
     settings = _read(config) if config else Settings()
     if not files:
         return settings
-    source = settings.source.model_copy(update={"files": tuple(f.absolute() for f in files)})
+    source = settings.source.model_copy(
+        update={"files": tuple(on_disk(f.absolute()) for f in files)}
+    )
     return settings.model_copy(update={"source": source})
 
 

@@ -4,15 +4,26 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    ValidationInfo,
+    model_validator,
+)
+
+from banksom.paths import on_disk, printable
 
 
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    return on_disk(folder / path.expanduser())
 
 
-ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
+ConfigPath = Annotated[
+    Path, AfterValidator(_from_config_folder), PlainSerializer(printable, when_used="json")
+]
 """A path that is relative to the settings file."""
 
 

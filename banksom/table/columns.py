@@ -94,7 +94,7 @@ def _read(path: Path, file_format: FileFormat, text: Sequence[str], options: Opt
     try:
         return read_table(path, file_format, text=text, dash=options.dash)
     except BanksomError as error:
-        message = re.sub(r"\bsource\.(?=encoding|decimal|delimiter|sheet)", "--", str(error))
+        message = re.sub(r"\bsource\.(?=encoding|decimal|delimiter|quotes|sheet)", "--", str(error))
         raise BanksomError(message) from None
 
 

@@ -9,7 +9,8 @@ import pytest
 
 from banksom.errors import BanksomError
 from banksom.io.reading import read_table
-from banksom.io.reading.files import find_files, printable
+from banksom.io.reading.files import find_files
+from banksom.paths import printable
 from tests.ledger.bank import as_tuples, changed, load, make_rows, write_csv
 from tests.reading.support import read_whole
 

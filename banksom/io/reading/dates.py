@@ -11,7 +11,7 @@ from zoneinfo import available_timezones
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database
-from banksom.io.reading.month_names import ENGLISH, read_month_names
+from banksom.io.reading.month_names import ENGLISH, read_month_names, zone_of
 from banksom.io.reading.numbers import AmbiguousError
 from banksom.io.reading.table import Table, literal
 
@@ -179,19 +179,20 @@ def _month_names(
     words: Counter[str] = Counter()
     for cell, count in shapes.items():
         day = _TIME.sub("", re.sub(f"^{_WEEKDAY}", "", cell))
-        if "%b" in (date_format or "").lower() or _DAY.fullmatch(_WORD.sub("Jan", day)):
+        is_stated = "%b" in (date_format or "").lower() and any(map(str.isdigit, day))
+        if is_stated or _DAY.fullmatch(_WORD.sub("Jan", day)):
             words.update(dict.fromkeys(_WORD.findall(day), count))
     if {word.title() for word in words} <= {*ENGLISH, *calendar.month_name}:
         return ()
     readings = read_month_names(words, zone)
     if len(readings) > 1:
-        raise AmbiguousError(
-            f"{where}: the month's name means another month in each of the languages "
-            f'{" and ".join(readings)}. Set source.timezone, such as "Europe/Warsaw": its '
-            "country tells the language.",
-            "timezone",
-            ("UTC", "any zone, such as Europe/Warsaw"),
+        zones = [*map(zone_of, readings)]
+        fault = (
+            f"{where}: a month's name means different months in the languages "
+            f"{' and '.join(readings)}. The bank's country tells them apart, so set "
+            f"source.timezone to {' or '.join(map(json.dumps, zones))}, or export month numbers."
         )
+        raise AmbiguousError(fault, "timezone", zones) if zone not in zones else BanksomError(fault)
     (months,) = readings.values()
     longest_first = sorted(months, key=lambda word: (-len(word), word))
     pairs = ((word, ENGLISH[months[word] - 1]) for word in longest_first)

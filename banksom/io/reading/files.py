@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from banksom.errors import BanksomError
+from banksom.paths import printable
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".asc", ".psv", ".dat", ".gz")
 PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
@@ -35,7 +36,7 @@ def find_files(listed: Iterable[Path], leave_out: Sequence[Path] = ()) -> list[P
     """Each file once, in order. Folders and patterns do not yield what is under `leave_out`."""
     unwanted = [path.resolve() for path in leave_out]
     found: dict[Path, Path] = {}
-    entries = [*map(_on_disk, listed)]
+    entries = list(listed)
     # A shell that expands t/* lists the markers too.
     for entry in [entry for entry in entries if not _MARKER.fullmatch(entry.name)] or entries:
         files = [entry] if entry.is_file() else _search(entry, unwanted)
@@ -47,25 +48,10 @@ def find_files(listed: Iterable[Path], leave_out: Sequence[Path] = ()) -> list[P
     return sorted([path for path in found.values() if not _is_empty(path)] or found.values())
 
 
-def printable(path: Path | str) -> str:
-    r"""A path as valid text, with the bytes of a name that is not UTF-8 written as in M\xe4rz.
-
-    `find_files` takes it back.
-    """
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
-
-
 def short_names(files: Sequence[Path]) -> list[str]:
     """Each path from the folder that they all share."""
     shared = os.path.commonpath([path.parent for path in files])
     return [printable(path.relative_to(shared)) for path in files]
-
-
-def _on_disk(path: Path) -> Path:
-    if path.exists():
-        return path
-    raw = re.sub(rb"\\x([89a-f][\da-f])", lambda m: bytes([int(m[1], 16)]), os.fsencode(path))
-    return Path(os.fsdecode(raw))
 
 
 def _search(entry: Path, unwanted: list[Path]) -> list[Path]:

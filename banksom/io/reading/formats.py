@@ -11,11 +11,11 @@ import pyarrow as pa
 from banksom.errors import BanksomError
 from banksom.io.database import Database
 from banksom.io.reading.delimited import open_delimited
-from banksom.io.reading.files import printable
 from banksom.io.reading.parquet import open_parquet
 from banksom.io.reading.partitions import with_partitions
 from banksom.io.reading.table import Table
 from banksom.io.reading.workbook import open_workbook
+from banksom.paths import printable
 from banksom.settings.source import FileFormat
 
 PARQUET_MAGIC = b"PAR1"

@@ -11,6 +11,8 @@ from babel.languages import get_official_languages
 ENGLISH = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 # Windows and SAP write March so in German.
 _NOT_IN_CLDR = {"de": {"mrz": 3, "maerz": 3}}
+# Official only in a part of their countries, or with names of their own.
+_ALSO_IN_USE = {"af", "ca", "de_AT"}
 
 Months = dict[str, int]
 
@@ -29,12 +31,17 @@ def read_month_names(words: Mapping[str, int], zone: str | None) -> dict[str, Mo
 
     def merit(language: str) -> tuple[int, bool, int]:
         whole = [word for word in words if _fold(word) in _names(language)]
-        known = readings[language]
-        return sum(map(words.__getitem__, known)), language in local, len(whole)
+        return sum(map(words.__getitem__, readings[language])), language in local, len(whole)
 
     most = max(map(merit, readings))
     best = {frozenset(readings[name].items()): name for name in readings if merit(name) == most}
     return {language: readings[language] for language in best.values()}
+
+
+def zone_of(language: str) -> str:
+    """A time zone of the country where it is mostly spoken."""
+    country = get_global("likely_subtags").get(language.partition("_")[0], "").rpartition("_")[2]
+    return str(get_global("territory_zones").get(country, ["UTC"])[0])
 
 
 def _months(words: Mapping[str, int], language: str) -> Months:
@@ -62,11 +69,11 @@ def _names(language: str) -> Months:
 @cache
 def _languages() -> list[str]:
     territories = get_global("territory_languages")
-    return sorted({"de_AT"}.union(*map(_languages_of, territories)))
+    return sorted(_ALSO_IN_USE.union(*map(_languages_of, territories)))
 
 
 def _languages_of(territory: str | None) -> set[str]:
-    official = get_official_languages(territory or "", regional=True, de_facto=True)
+    official = get_official_languages(territory or "", de_facto=True)
     return set(filter(localedata.exists, official))
 
 

@@ -11,9 +11,9 @@ import duckdb
 
 from banksom.io.database import Database
 from banksom.io.reading import layout
-from banksom.io.reading.files import printable
 from banksom.io.reading.layout import Record, column_key
 from banksom.io.reading.table import Line, Table
+from banksom.paths import printable
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
 

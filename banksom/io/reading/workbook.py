@@ -98,7 +98,7 @@ def _read_sheets(
             if about.typ != SheetTypeEnum.WorkSheet:
                 continue
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-            cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            cells: list[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             _mark(cells, workbook_parts.formulas_without_value(path, about.name))
             rows = [(n, row) for n, row in enumerate(cells, 1) if any(cell != "" for cell in row)]
             is_visible = about.visible == SheetVisibleEnum.Visible
