@@ -1,4 +1,4 @@
-"""Numbers as people write them. The decimal mark is settled from the column, never guessed."""
+"""Numbers as people write them. The decimal mark is worked out from the column, never guessed."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -14,7 +14,7 @@ CURRENCY = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}|R|Rs|Rp|RM|KSh|Kč|kr|zł|Ft"
 
 
 class AmbiguousError(BanksomError):
-    """A column reads in more than one way. The same column in another file may settle it."""
+    """A column reads in more than one way. The same column in another file may decide it."""
 
     def __init__(self, message: str, setting: str = "", choices: Sequence[str] = ()) -> None:
         super().__init__(message)
@@ -28,7 +28,10 @@ def number_sql(table: Table, column: int, mark: Mark | None, kind: str, unit: st
         cell = f"{cell}::varchar"  # a 32-bit 0.1 is 0.1 only as text
     if not table.is_text(column):
         return f"try_cast({cell} as {kind})"
-    number = _spelled(cell, mark or ".", kind, unit)
+    if mark == ",":
+        return f"try_cast(from_comma({cell}, {literal(unit)}) as {kind})"
+    formatted = f"try_cast(from_point({cell}, {literal(unit)}) as {kind})"
+    number = f"case when {cell} <> '' then coalesce(try_cast({cell} as {kind}), {formatted}) end"
     if mark is None:
         return f"case when not (contains({cell}, '.') or contains({cell}, ',')) then {number} end"
     return number
@@ -38,13 +41,6 @@ def is_numeric(kind: str) -> bool:
     return kind.startswith(("DOUBLE", "FLOAT", "DECIMAL")) or kind.endswith(("INT", "INTEGER"))
 
 
-def _spelled(cell: str, mark: Mark, kind: str, unit: str) -> str:
-    if mark == ",":
-        return f"try_cast(from_comma({cell}, {literal(unit)}) as {kind})"
-    spelled_out = f"try_cast(from_point({cell}, {literal(unit)}) as {kind})"
-    return f"case when {cell} <> '' then coalesce(try_cast({cell} as {kind}), {spelled_out}) end"
-
-
 def find_mark(
     db: Database, table: Table, view: str, columns: Sequence[int], unit: str
 ) -> Mark | None:
@@ -52,23 +48,10 @@ def find_mark(
     texts = [f"c{column}" for column in columns if table.is_text(column)]
     if not texts:
         return None
-    point, comma = (_spelled("cell", mark, "double", unit) for mark in (".", ","))
-    # Only the shape of a number matters, and a column has few shapes.
-    counts = db.connection.execute(f"""
-        with cells_with_marks as (
-            select regexp_replace(cell, '[1-9]', '1', 'g') as cell, count(*) as cells
-            from (select unnest([{", ".join(texts)}]) as cell from {view})
-            where contains(cell, '.') or contains(cell, ',')
-            group by all
-        )
-        select
-            coalesce(sum(cells) filter (comma is null and point is not null), 0),
-            coalesce(sum(cells) filter (point is null and comma is not null), 0),
-            count(*) filter (point <> comma),
-            count(*) filter (point = comma)
-        from (select cells, {point} as point, {comma} as comma from cells_with_marks)
-    """).fetchall()
-    only_point, only_comma, differing, agreeing = counts[0]
+    cells = f"select unnest([{', '.join(texts)}]) as cell from {view}"
+    db.connection.sql(cells).create_view("written")
+    (counts,) = db.arrow("reading/decimal_marks", unit=unit).to_pylist()
+    only_point, only_comma, differing, agreeing = counts.values()
     if only_point or only_comma:
         return "." if only_point >= only_comma else ","
     if differing:
