@@ -8,6 +8,7 @@ from typing import Any
 from banksom.cluster.threads import single_threaded_blas
 from banksom.errors import BanksomError
 from banksom.io.spreadsheet import write_csv
+from banksom.paths import printable
 from banksom.settings.source import FileFormat
 from banksom.table.clustering import cluster_rows
 from banksom.table.columns import read_columns
@@ -28,7 +29,7 @@ def cluster_table(
     columns = read_columns(path, file_format or FileFormat(), options)
     with single_threaded_blas():
         space = Space(columns, options)
-        result = Result(path.name, options, columns, space, cluster_rows(space, options))
+        result = Result(printable(path.name), options, columns, space, cluster_rows(space, options))
         separated, profiles = result.separation(), profiles_table(result)
         summary = summarise(result, separated)
     try:
