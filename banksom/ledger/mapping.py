@@ -160,6 +160,7 @@ def define_mapped(
         "credit_size": credit_size,
         "credit_marked_side": marked_side("credit"),
         "side": _side(table, source, fields, style),
+        "is_header": _is_header(table, fields),
         "is_ignored": _is_ignored(table, source),
         "is_unbooked": _is_unbooked(table, source, fields),
         "type": _type(table, source, fields),
@@ -171,7 +172,6 @@ def define_mapped(
     selected = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
     execute = db.connection.execute
     variables = {
-        "client_header": table.header[fields["client_id"]],
         "wanted_currency": source.currency,
         "has_sides": source.has_sides,
         "has_credit_column": "credit" in fields,
@@ -202,6 +202,17 @@ def _side(table: Table, source: Source, fields: Fields, style: Style) -> str:
         return "-1" if "debit" in fields else "null::integer"
     text = table.text(column)
     return f"case when {_is_among(text, debits)} then -1 when {_is_among(text, credits)} then 1 end"
+
+
+def _is_header(table: Table, fields: Fields) -> str:
+    """The header again. With its names in another order, the rows below it would be misread."""
+    names = ", ".join(map(literal, table.header))
+    in_order = " and ".join(
+        f"coalesce(list_position([{names}], {table.text(column)}) = {column + 1}, true)"
+        for column in fields.values()
+    )
+    client = literal(table.header[fields["client_id"]])
+    return f"case when {table.text(fields['client_id'])} = {client} then {in_order} end"
 
 
 def _currency(db: Database, table: Table, fields: Fields) -> str:

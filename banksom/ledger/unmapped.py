@@ -57,4 +57,5 @@ def _free(table: Table, source: Source) -> list[int]:
         *(name for key, name in source.columns if name and key != "type"),
     ]
     keys = {*map(column_key, taken), *Columns.model_fields.keys() - {"type", "debit", "credit"}}
-    return [column for column, name in enumerate(table.header) if column_key(name) not in keys]
+    free = (column for column, name in enumerate(table.header) if column_key(name) not in keys)
+    return [column for column in free if column not in table.faults]

@@ -57,7 +57,7 @@ select
         when booked_at is null
             then
                 case
-                    when client_id = getvariable('client_header') then 'repeated header'
+                    when is_header then 'repeated header'
                     when
                         coalesce(
                             client_id,

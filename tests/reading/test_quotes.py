@@ -115,3 +115,11 @@ def test_rows_above_the_header_are_not_taken_for_a_title(tmp_path):
         load(tmp_path, path)
     path.write_text("".join(["Account,7,2025-01-01\n\n", header, *lines]))
     assert read_whole(tmp_path, path) == (CLEAN[0], {"title": 1})
+
+
+def test_a_second_header_in_another_order_is_not_passed_over(tmp_path):
+    path = write_csv(tmp_path / "t.csv", ROWS)
+    path.write_text(
+        path.read_text() + "client_id,timestamp,balance,type,amount\n7,2025-01-01,9,pos,-1\n"
+    )
+    assert read_whole(tmp_path, path)[1] == {"timestamp": 1}
