@@ -12,14 +12,14 @@ with shapes as (
 readings as (
     select
         count_cells,
-        coalesce(try_cast(shape as double), try_cast(from_point(shape, $unit) as double)) as point,
-        try_cast(from_comma(shape, $unit) as double) as comma
+        try_cast(coalesce(from_point(shape, $unit), shape) as double) as by_point,
+        try_cast(from_comma(shape, $unit) as double) as by_comma
     from shapes
 )
 
 select
-    coalesce(sum(count_cells) filter (comma is null and point is not null), 0) as only_point,
-    coalesce(sum(count_cells) filter (point is null and comma is not null), 0) as only_comma,
-    count(*) filter (point <> comma) as differing,
-    count(*) filter (point = comma) as agreeing
+    coalesce(sum(count_cells) filter (by_comma is null and by_point is not null), 0) as only_point,
+    coalesce(sum(count_cells) filter (by_point is null and by_comma is not null), 0) as only_comma,
+    count(*) filter (by_point <> by_comma) as differing,
+    count(*) filter (by_point = by_comma) as agreeing
 from readings

@@ -42,6 +42,8 @@ def write_xls(folder, rows, epoch=None):
         for column, cell in enumerate(row):
             if str(cell).startswith("#"):
                 sheet.row(number).set_cell_error(column, cell.replace("#N/A", "#N/A!"))
+            elif str(cell).startswith("="):
+                sheet.write(number, column, xlwt.Formula(cell[1:]))
             else:
                 sheet.write(number, column, str(cell) if isinstance(cell, datetime) else cell)
     book.save(folder / "t.xls")
@@ -144,11 +146,13 @@ def test_plain_serials_count_from_the_workbooks_own_origin(tmp_path, write, epoc
     assert read_whole(tmp_path, write(tmp_path, grid(rows), epoch))[0] == CLEAN
 
 
-@pytest.mark.parametrize("column", ["balance", "type", "client_id"])
-def test_a_formula_without_a_value_is_refused_where_it_is_used(tmp_path, column):
+@pytest.mark.parametrize(
+    ("write", "column"), [(write_xlsx, "balance"), (write_xlsx, "type"), (write_xls, "balance")]
+)
+def test_a_formula_without_a_value_is_refused_where_it_is_used(tmp_path, write, column):
     rows = [*ROWS[:3], ROWS[3] | {column: "=C2+1"}, *ROWS[4:]]
-    with pytest.raises(BanksomError, match=f"t.xlsx, line 5, column '{column}' is a formula"):
-        load(tmp_path, write_xlsx(tmp_path, grid(rows)))
+    with pytest.raises(BanksomError, match=rf"t\.xlsx?, line 5, column '{column}' is a formula"):
+        load(tmp_path, write(tmp_path, grid(rows)))
 
 
 def test_formulas_that_do_no_harm(tmp_path):

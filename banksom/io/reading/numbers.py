@@ -10,7 +10,7 @@ from banksom.io.reading.table import Table, literal
 Mark = Literal[".", ","]
 
 SYMBOL = r"\p{Sc}"
-CURRENCY = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}|R|Rs|Rp|RM|KSh|Kč|kr|zł|Ft"
+CURRENCY = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}|Rs\.?|Rp|RM|R|Fr\.|KSh|Kč|kr\.?|zł|Ft"
 
 
 class AmbiguousError(BanksomError):

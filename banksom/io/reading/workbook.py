@@ -94,12 +94,12 @@ def _read_sheets(
                 f"{name} has no sheet {wanted!r}. Set source.sheet to one of "
                 f"{', '.join(book.sheet_names)}."
             )
-        for about in book.sheets_metadata:
+        for number, about in enumerate(book.sheets_metadata):
             if about.typ != SheetTypeEnum.WorkSheet:
                 continue
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             cells: list[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            _mark(cells, workbook_parts.formulas_without_value(path, about.name))
+            _mark(cells, workbook_parts.formulas_without_value(path, about.name, number))
             rows = [(n, row) for n, row in enumerate(cells, 1) if any(cell != "" for cell in row)]
             is_visible = about.visible == SheetVisibleEnum.Visible
             sheets.append(_Sheet(about.name, is_visible, rows, expected))

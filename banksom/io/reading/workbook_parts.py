@@ -1,6 +1,7 @@
 """What python-calamine does not tell of a workbook: its size, date system and unworked formulas."""
 
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -21,8 +22,10 @@ _FLAGS_1904 = {
     "xl/workbook.bin": rb"(?s)\x99\x01[\x0c-\x7f][\x01\x09\x21\x29\x41\x61\x81\xa1]..\x00",
     "content.xml": rb"""null-date[^>]*date-value=["']1904""",
 }
-# In xls it is the record DATEMODE, which follows the workbook's first record.
-_XLS_DATE_MODE = re.compile(rb"(?s)\x09\x08.\x00\x00[\x05\x06]\x05\x00.*?\x22\x00\x02\x00(.)\x00")
+# An xls file is a row of records, each with its code and length.
+_XLS_START = re.compile(rb"(?s)\x09\x08.\x00\x00[\x05\x06]\x05\x00")
+_NEW_PART, _DATE_MODE, _XLS_FORMULA = 0x809, 0x22, 0x06
+_EMPTY_RESULT = b"\x03\x00\x00\x00\x00\x00\xff\xff"
 
 
 def check_size(path: Path, name: str) -> None:
@@ -45,17 +48,17 @@ def check_size(path: Path, name: str) -> None:
 
 def counts_from_1904(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
-        mode = _XLS_DATE_MODE.search(path.read_bytes())
-        return mode is not None and mode[1] == b"\x01"
+        modes = (body for code, body in _xls_records(path.read_bytes()) if code == _DATE_MODE)
+        return next(modes, b"") == b"\x01\x00"
     with zipfile.ZipFile(path) as archive:
         members = _FLAGS_1904.keys() & archive.namelist()
         return any(re.search(_FLAGS_1904[member], archive.read(member)) for member in members)
 
 
-def formulas_without_value(path: Path, sheet: str) -> set[tuple[int, int]]:
-    """The row and column, from 0, of each formula that an xlsx file's writer did not work out."""
+def formulas_without_value(path: Path, sheet: str, number: int) -> set[tuple[int, int]]:
+    """The row and column of each formula that the file's writer did not work out, all from 0."""
     if not zipfile.is_zipfile(path):
-        return set()
+        return _xls_formulas(path.read_bytes(), number)
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             return set()
@@ -70,6 +73,24 @@ def formulas_without_value(path: Path, sheet: str) -> set[tuple[int, int]]:
     if is_deferred and all(value == b"0" for value in values.values()):
         return set(values)
     return {cell for cell, value in values.items() if not value}
+
+
+def _xls_formulas(data: bytes, number: int) -> set[tuple[int, int]]:
+    """xlwt stores an empty text for every formula."""
+    part, results = -2, {}  # a part for the workbook comes before those of the sheets
+    for code, body in _xls_records(data) if _EMPTY_RESULT in data else ():
+        part += code == _NEW_PART
+        if code == _XLS_FORMULA and part == number and len(body) >= 14:
+            results[struct.unpack_from("<HH", body)] = body[6:14]
+    return set(results) if {*results.values()} == {_EMPTY_RESULT} else set()
+
+
+def _xls_records(data: bytes) -> Iterator[tuple[int, bytes]]:
+    position = start.start() if (start := _XLS_START.search(data)) else len(data)
+    while position + 4 <= len(data):
+        code, length = struct.unpack_from("<HH", data, position)
+        position += 4 + length
+        yield code, data[position - length : position]
 
 
 def _member(archive: zipfile.ZipFile, sheet: str) -> str:
