@@ -144,6 +144,10 @@ def define_mapped(
             f"when {amount_cell} is not null then 0::{MONEY} end"
             for field in ("debit", "credit")
         )
+    balance = money("balance")
+    if {"balance", "balance_direction"} <= fields.keys():
+        is_overdrawn = _is_among(text("balance_direction"), sorted(words.DEBIT_CODES))
+        balance = f"if({is_overdrawn}, -abs({balance}), {balance})"
     booked_at = timestamp_sql(table, fields["timestamp"], style.dates, source.timezone)
     if "time" in fields:
         booked_at = f"at_time({booked_at}, {text('time')})"
@@ -164,7 +168,7 @@ def define_mapped(
         "is_ignored": _is_ignored(table, source),
         "is_unbooked": _is_unbooked(table, source, fields),
         "type": _type(table, source, fields),
-        "balance": money("balance"),
+        "balance": balance,
         "timestamp_cell": cell("timestamp"),
         "amount_cell": amount_cell,
         "balance_cell": cell("balance"),

@@ -54,6 +54,7 @@ COLUMN_NAMES = {
         "saldo|solde|kontostand|zustatek",
         "(?!.*(open|before|old|prev|prior|start))(.* )?(balance|bal|saldo)( .*)?",
     ],
+    "balance_direction": ["(.* )?(balance|bal|saldo)( .*)?"],
     "transaction_id": [
         f"{_OWN}(id|no|nr|num|number|key|ref|reference)|(transaction|trans|txn|trx)id",
         "id|uuid|(entry|booking|posting) id",

@@ -13,7 +13,7 @@ from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import CURRENCY, AmbiguousError, find_mark, number_sql
 from banksom.io.reading.table import Table
 from banksom.ledger.mapping import MONEY_FIELDS
-from banksom.ledger.words import COLUMN_NAMES, named
+from banksom.ledger.words import COLUMN_NAMES, CREDIT_CODES, DEBIT_CODES, named
 from banksom.onboarding.draft import Setting
 
 SAMPLED_ROWS = 50_000
@@ -35,6 +35,10 @@ class Columns:
     """By field."""
     marked_sides: pd.Series = field(default_factory=pd.Series)
     """1 where the amount is marked Cr, -1 for Dr, and else 0."""
+
+    def is_direction(self, name: str) -> bool:
+        codes = set(self.text[name].dropna().str.lower().unique())
+        return bool(codes) and codes <= CREDIT_CODES | DEBIT_CODES
 
     def settings(self) -> list[Setting]:
         lines = [
@@ -95,6 +99,7 @@ class _Guesser:
         self._sample_clients()
         if "balance" not in self.found.names:
             self._pick("balance", self._is_number)
+        self._pick_balance_direction()
         self._pick("account_id", self._is_owned)
         self._pick("transaction_id", self._is_unique)
         self._pick("currency", lambda name: True)
@@ -102,6 +107,10 @@ class _Guesser:
         self.found.money = pd.DataFrame(
             {key: self._numbers(names[key]) for key in MONEY_FIELDS if key in names}
         )
+        if "balance_direction" in names:
+            is_overdrawn = self.found.text[names["balance_direction"]].str.lower().isin(DEBIT_CODES)
+            balances = self.found.money["balance"]
+            self.found.money["balance"] = balances.mask(is_overdrawn, -balances.abs())
         if "amount" in names:
             side = f"coalesce(marked_side({self.table.text(self._index(names['amount']))}), 0)"
             self.found.marked_sides = self._select(side)
@@ -147,6 +156,24 @@ class _Guesser:
                         self.found.doubts[role] = "each row fills this column or the other"
                 return True
         return False
+
+    def _pick_balance_direction(self) -> None:
+        """A column of Cr and Dr that names the balance, or follows it and is not the amount's."""
+        found = self.found
+        if "balance" not in found.names or self._pick("balance_direction", found.is_direction):
+            return
+        marks = [name for name in self.free if found.is_direction(name)]
+        for name in marks:
+            if self._index(name) != self._index(found.names["balance"]) + 1:
+                continue
+            if "debit" in found.names:
+                is_debit = self._numbers(found.names["debit"]).fillna(0) != 0
+            else:
+                is_debit = self._numbers(found.names["amount"]) < 0
+            agreeing = (found.text[name].str.lower().isin(DEBIT_CODES) == is_debit).mean()
+            if len(marks) > 1 or (is_debit.mean() > 0.5 and agreeing < NEARLY_ALL):
+                found.doubts["balance_direction"] = "a balance beside Dr is taken as overdrawn"
+                self._take("balance_direction", name)
 
     def _require(self, role: str, fits: Test) -> None:
         if self._pick(role, fits):

@@ -36,16 +36,13 @@ def code_columns(columns: Columns) -> list[str]:
     """
     text = columns.text
     most = min(MAX_CODES, max(len(text) / 5, 20))
-
-    def is_direction(name: str) -> bool:
-        codes = set(text[name].dropna().str.lower().unique())
-        return bool(codes) and codes <= CREDIT_CODES | DEBIT_CODES
-
     return [
         name
         for name in text.columns.difference([*columns.names.values()], sort=False)
         if (count := text[name].nunique(dropna=False)) <= most
-        and (is_status(name) or is_direction(name) or (count > 1 and _varies(columns, name)))
+        and (
+            is_status(name) or columns.is_direction(name) or (count > 1 and _varies(columns, name))
+        )
     ]
 
 

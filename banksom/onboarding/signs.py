@@ -1,5 +1,6 @@
 """How a file says which way the money went. The balances decide where there are any."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from banksom.ledger.words import (
     DEBIT_CODES,
     NO_DIRECTION,
     UNMISTAKABLE_CODES,
+    YES,
     first_word,
     suggest_type,
     words_of,
@@ -120,6 +122,15 @@ def _is_plain(counts: Counter[str]) -> bool:
     return has_enough and codes <= CREDIT_CODES | DEBIT_CODES
 
 
+def _flag_meanings(name: str, counts: Counter[str]) -> dict[str, str]:
+    """What yes and no stand for in a column such as is_credit."""
+    match = re.fullmatch("(?:is )?(credit|debit)(?: (?:flag|ind|indicator))?", words_of(name))
+    if not match or len(counts) != 2 or not any(code.lower() in YES for code in counts):
+        return {}
+    other = "debit" if match[1] == "credit" else "credit"
+    return {code: match[1] if code.lower() in YES else other for code in counts}
+
+
 def _by_direction(
     name: str,
     cells: "pd.Series[str]",
@@ -128,12 +139,15 @@ def _by_direction(
     votes: "pd.Series[int]",
 ) -> tuple[tuple[float, ...], Signs] | None:
     """This column as the direction, with a score; more is better."""
-    is_plain = _is_plain(counts)
+    meanings = _flag_meanings(name, counts)
+    is_plain = _is_plain(counts) or bool(meanings)
     sides: dict[bool, list[str]] = {True: [], False: []}
     unsure, agreeing = [], 0
     for code in counts:
         own = votes[cells == code.lower()]
-        is_credit, is_sure = _side(code, int((own > 0).sum()), int((own < 0).sum()))
+        is_credit, is_sure = _side(
+            meanings.get(code, code), int((own > 0).sum()), int((own < 0).sum())
+        )
         if is_plain and not code and len(counts) == 2 and not is_sure:
             is_credit = any(other.lower() in DEBIT_CODES for other in counts)
         sides[is_credit].append(code)
@@ -175,7 +189,8 @@ def _by_direction(
 def _side(code: str, credits: int, debits: int) -> tuple[bool, bool]:
     """Whether a code means money in, and whether that is sure, given the balances' votes."""
     is_plain = code.lower() in CREDIT_CODES | DEBIT_CODES
-    if credits + debits >= (MIN_EVIDENCE if is_plain else 3):
+    # A single letter may stand for something else, such as D for deposit. Cr never does.
+    if credits + debits >= (MIN_EVIDENCE if is_plain else 3) and not (is_plain and len(code) > 1):
         return credits > debits, True
     if is_plain:
         return code.lower() in CREDIT_CODES, True

@@ -48,6 +48,8 @@ def ignore_rules(name: str, counts: Counter[str], events_in: str | None) -> list
             note += "; but keep a reversed row if its reversal is a row too"
         rules.append(rule(unbooked, note, is_active=True))
     is_geographic = words_of(name) in ("state", "estado", "stato") and not booked
+    if not booked:  # then the commonest code is taken to say so
+        unknown = [code for code in unknown if counts[code] < max(counts.values())]
     if unknown and 1 < len(counts) <= MOST_STATUSES and not is_geographic:
         rules.append(rule(unknown, "switch this on for those never booked", is_active=False))
     return rules

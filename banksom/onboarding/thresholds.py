@@ -77,7 +77,7 @@ def suggest_thresholds(
         lowered = f"{rule.min_inflow:.0f}"
         note = f"little or no money comes in: look at the signs, and if right set {lowered}"
         lines["min_inflow"] = Setting("min_inflow", round(default.min_inflow), note, is_sure=False)
-        passing += f" with min_inflow = {lowered}"
+        passing += f" if min_inflow is {lowered}"
     comment = f"As of {as_of}, {passing}. `banksom check` shows other thresholds."
     eligibility = Block("eligibility", [*lines.values()], comment)
     features = [

@@ -35,6 +35,7 @@ class Columns(Section):
     credit: str = ""
     type: str | None = None
     balance: str | None = None
+    balance_direction: str = ""
     account_id: str | None = None
     transaction_id: str | None = None
     currency: str | None = None

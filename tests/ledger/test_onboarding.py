@@ -76,6 +76,18 @@ EXTRACTS = {
     "only credits marked": CODES
     | {"Amount": lambda r: f"{r['amount']} Cr" if r["amount"] > 0 else -r["amount"]},
     "only credits flagged": CODES | SIZE | {"x": lambda r: "CR" * (r["amount"] > 0)},
+    "two columns and their mark": CODES
+    | two_columns("Debit", "Credit", "")
+    | BALANCE
+    | {"x": lambda r: "C" if r["amount"] > 0 else "D"},
+    "a yes for credits": CODES | SIZE | {"isCredit": lambda r: r["amount"] > 0},
+    "a mark for the balance": CODES
+    | SIZE
+    | {
+        "Dr/Cr": lambda r: "CR" if r["amount"] > 0 else "DR",
+        "Running Balance": lambda r: abs(r["balance"]),
+        "Dr/Cr.1": lambda r: "CR" if r["balance"] > 0 else "DR",
+    },
     "free text": {
         "Amount": lambda r: r["amount"],
         "Details": lambda r: f"{WORDS[r['type']]} Mr Smith {r['timestamp']:%j%H%M}",
