@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from numba import njit
+from banksom.jit import jit
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -11,5 +11,4 @@ R = TypeVar("R")
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Serial, cached and without the GIL. No `fastmath`: sums must add up in a fixed order."""
-    compiled: Callable[P, R] = njit(cache=True, nogil=True, error_model="numpy")(function)
-    return compiled
+    return jit(nogil=True, error_model="numpy")(function)

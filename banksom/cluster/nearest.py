@@ -9,13 +9,13 @@ answer is that of a brute-force float64 search, whatever the processor, threads 
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from banksom.arrays import Floats
 from banksom.cluster.kernel import kernel
 from banksom.cluster.threads import workers
 from banksom.cluster.tiles import FAR, LANES, Singles, Tiles, arrange
+from banksom.jit import jit
 
 Indices = NDArray[np.int32]
 Rows = NDArray[np.uint32]  # unsigned, which spares numba its test for negative indices
@@ -80,7 +80,7 @@ def search(rows: Floats, codes: Floats, tiles: Tiles) -> Indices:
 
 
 # Its sums only feed bounds, so they may add up in whichever order is fastest.
-@njit(cache=True, nogil=True, fastmath={"reassoc"})  # type: ignore[untyped-decorator]
+@jit(nogil=True, fastmath={"reassoc"})
 def _project(
     rows: Floats, tiles: Tiles, points: Singles, squares: Singles, margin: Singles
 ) -> None:

@@ -7,10 +7,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from banksom.catalogue import TYPES
+from banksom.jit import jit
 
 ROW = np.dtype(
     [("amount", "i8"), ("balance", "i8"), ("account", "i4"), ("second", "i4"), ("type", "i1")],
@@ -41,7 +41,7 @@ Keys = tuple[np.uint64, np.uint64, np.uint64]
 """A client's keys for life, for the month and for the day. Each use has its own counter."""
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _mix(key: np.uint64, counter: int) -> np.uint64:
     """SplitMix64 (Steele, Lea and Flood 2014)."""
     bits = key + np.uint64(counter) * _STEP
@@ -50,12 +50,12 @@ def _mix(key: np.uint64, counter: int) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@njit("float64(uint64, int64)", cache=True)  # type: ignore[untyped-decorator]
+@jit("float64(uint64, int64)")
 def _uniform(key: np.uint64, counter: int) -> float:
     return float(_mix(key, counter) >> np.uint64(11)) / 2.0**53
 
 
-@njit("float64(uint64, int64, float64)", cache=True)  # type: ignore[untyped-decorator]
+@jit("float64(uint64, int64, float64)")
 def _scatter(key: np.uint64, counter: int, spread: float) -> float:
     """A nearly log-normal factor with mean 1."""
     bits, mask = _mix(key, counter), np.uint64(0x1FFFFF)
@@ -63,7 +63,7 @@ def _scatter(key: np.uint64, counter: int, spread: float) -> float:
     return math.exp(spread * (float(total) / 2.0**20 - 3) - spread * spread / 2)
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _casual_count(client: Any, since_pay: int, days: int, keys: Keys) -> int:
     """A Poisson count, at its highest just after pay."""
     _, for_month, today = keys
@@ -79,7 +79,7 @@ def _casual_count(client: Any, since_pay: int, days: int, keys: Keys) -> int:
     return count
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _casual_amount(
     client: Any, activity: int, kind: int, balance: int, today: np.uint64, draw: int
 ) -> float:
@@ -94,7 +94,7 @@ def _casual_amount(
     return -max(amount // 1000 * 1000, 2000) if kind == _CW else -max(amount, 500)
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@jit()
 def _schedule(
     client: Any,
     balances: tuple[int, int],
@@ -131,13 +131,13 @@ def _schedule(
     return due
 
 
-@njit("int64(float64[:, ::1], int64, int64, float64)", cache=True)  # type: ignore[untyped-decorator]
+@jit("int64(float64[:, ::1], int64, int64, float64)")
 def _add(plan: Array, due: int, kind: int, amount: float) -> int:
     plan[due, 0], plan[due, 1] = kind, amount
     return due + 1
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@jit(nogil=True)
 def simulate_day(
     habits: Array,
     balances: Array,
