@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install
+UV ?= $(BIN)/uv
+ENVS ?= .venv
+NEWEST_PYTHON ?= 3.14
+PYTEST := -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo install test lint
+.PHONY: demo install test test-lowest test-newest lint
 
 demo: install
 	$(BIN)/banksom demo
@@ -10,7 +14,10 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/python $(PYTEST)
+
+test-lowest test-newest: test-%: $(ENVS)/env-%/installed
+	$(ENVS)/env-$*/bin/python $(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -29,3 +36,17 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+# These two hold the dependencies alone: the tests take banksom from the checkout.
+$(ENVS)/env-lowest/installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --clear --python 3.11 $(@D)
+	$(UV) pip compile --quiet --python $(@D) --resolution lowest-direct --extra dask $< -o $(@D)/lowest.txt
+	$(UV) pip install --quiet --python $(@D) --compile-bytecode --extra dev -r $< -c $(@D)/lowest.txt
+	touch $@
+
+$(ENVS)/env-newest/installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --clear --python $(NEWEST_PYTHON) $(@D)
+	$(UV) pip install --quiet --python $(@D) --compile-bytecode --extra dev -r $<
+	touch $@
+
+$(BIN)/uv: | .venv/installed-dev
