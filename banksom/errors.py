@@ -2,7 +2,7 @@
 
 
 class BanksomError(Exception):
-    """Names the cause, the place and the remedy, and never a client id or an amount."""
+    """Names the cause, where it lies and the remedy, and never a client id or an amount."""
 
 
 class MissingMonthError(BanksomError):

@@ -2,19 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from prefect import Flow, State, get_client
-from prefect.client.schemas.filters import (
-    DeploymentFilter,
-    FlowRunFilter,
-)
+from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.client.schemas.objects import StateType
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
 from prefect.states import Scheduled
@@ -26,10 +24,7 @@ from banksom.operations.due import bank_timezone
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 
-# One may be waiting for an extract while a backfill runs. The workspace's lock orders the rest,
-# not a concurrency limit of Prefect's, whose slot a killed run keeps.
-RUNS_AT_ONCE = 2
-NOT_CUT_SHORT = (StateType.SCHEDULED, StateType.COMPLETED, StateType.FAILED)
+SHUTDOWN_MESSAGE = "Runner is shutting down."  # Prefect's, on the runs that it then cancels
 
 
 def deployments(settings: Settings, config: Path, workspace: Workspace) -> list[RunnerDeployment]:
@@ -54,21 +49,33 @@ def serve(served: list[RunnerDeployment], on_ready: Callable[[], None]) -> None:
 
     async def start() -> None:
         # Pausing would delete the scheduled runs, and with them a month that falls due meanwhile.
-        runner = Runner(name="banksom", pause_on_shutdown=False, limit=RUNS_AT_ONCE)
+        # The workspace's lock orders the runs. Under a limit, those that wait for an extract
+        # would keep a backfill from starting.
+        runner = Runner(name="banksom", pause_on_shutdown=False, limit=None)
         for deployment in served:
-            deployment_id = await runner.aadd_deployment(deployment)
-            if deployment.schedules:
-                await resume_schedule(deployment_id, deployment.parameters)
+            await register(runner, deployment)
         on_ready()
         await runner.start()
 
     asyncio.run(start())
 
 
-async def resume_schedule(deployment_id: UUID, parameters: dict[str, Any]) -> None:
-    """Take up the runs that fell due before this start."""
-    until_now = {"expected_start_time": {"before_": datetime.now(UTC)}}
+async def register(runner: Runner, deployment: RunnerDeployment) -> None:
+    """Keep what an operator has switched off, and take up the runs that fell due before now."""
     async with get_client() as client:
+        switched_off = set()
+        with suppress(ObjectNotFound):
+            known = await client.read_deployment_by_name(deployment.full_name)
+            deployment.paused = known.paused
+            switched_off = {each.slug for each in known.schedules if not each.active}
+        schedules = deployment.schedules or []
+        for schedule in schedules:
+            schedule.active = schedule.slug not in switched_off
+        deployment_id = await runner.aadd_deployment(deployment)
+        if not schedules:
+            return
+
+        until_now = {"expected_start_time": {"before_": datetime.now(UTC)}}
         runs = await client.read_flow_runs(
             deployment_filter=DeploymentFilter.model_validate({"id": {"any_": [deployment_id]}}),
             flow_run_filter=FlowRunFilter.model_validate(until_now),
@@ -76,12 +83,23 @@ async def resume_schedule(deployment_id: UUID, parameters: dict[str, Any]) -> No
         )
         for run in runs:
             if run.state_type == StateType.SCHEDULED:  # the workspace may have moved since
-                await client.update_flow_run(run.id, parameters=parameters)
+                await client.update_flow_run(run.id, parameters=deployment.parameters)
         # Else a restart during the latest run, or during its wait, would delay it by a month.
         latest = [run for run in runs if run.expected_start_time == runs[0].expected_start_time]
-        if latest and not any(run.state_type in NOT_CUT_SHORT for run in latest):
+        cut_short = [_was_cut_short(await client.read_flow_run_states(run.id)) for run in latest]
+        if latest and all(cut_short) and not (deployment.paused or switched_off):
             same_time: State[Any] = Scheduled(scheduled_time=latest[0].expected_start_time)
             await client.create_flow_run_from_deployment(deployment_id, state=same_time)
+
+
+def _was_cut_short(history: list[State[Any]]) -> bool:
+    """By a crash or by our own stop, and not by a person."""
+    last = max(history, key=lambda state: state.timestamp)
+    if any(state.is_cancelling() for state in history):
+        return False
+    if last.is_cancelled():
+        return last.message == SHUTDOWN_MESSAGE
+    return last.type not in (StateType.SCHEDULED, StateType.COMPLETED, StateType.FAILED)
 
 
 def _schedule(settings: Settings) -> Schedule:

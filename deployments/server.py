@@ -2,20 +2,23 @@
 
 import http.client
 import os
+import re
 import secrets
 import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from banksom.errors import BanksomError
+from banksom.io.atomic import replacing, write_text
 
 LOOPBACK = "127.0.0.1"
+DEFAULT_PORT = 4200
 START_SECONDS = 300
 STOP_SECONDS = 30
 
@@ -26,7 +29,6 @@ FOREIGN_SETTINGS = (
     "PREFECT_PROFILES_PATH",
     "PREFECT_API_DATABASE_CONNECTION_URL",
     "PREFECT_SERVER_API_BASE_PATH",
-    "PREFECT_UI_URL",
 )
 
 
@@ -51,16 +53,27 @@ class Server:
 
     @property
     def password(self) -> str:
-        return self.password_file.read_text(encoding="utf-8").strip()
+        """Empty if its file is missing or damaged."""
+        return _read_line(self.password_file, "[!-~]+:[ -~]+")
+
+    @property
+    def remedy(self) -> str:
+        return (
+            f"{self.log} says why. If it shows a damaged database, delete {self.home}, which "
+            "holds Prefect's history and blocks, and no result."
+        )
 
     def environment(self) -> dict[str, str]:
         """This process's environment, changed so that Prefect talks to this server alone."""
         kept = {name: value for name, value in os.environ.items() if name not in FOREIGN_SETTINGS}
         direct = ",".join(filter(None, [kept.get("no_proxy") or kept.get("NO_PROXY"), LOOPBACK]))
+        # A temporary server has no UI: its runs are seen later, in that of `banksom serve`.
+        ui = Server(self.home, _last_port(self.home) or DEFAULT_PORT)
         return kept | {
             "PREFECT_HOME": str(self.home),
             "PREFECT_API_URL": f"{self.url}/api",
             "PREFECT_API_AUTH_STRING": self.password,
+            "PREFECT_UI_URL": ui.url,
             "NO_PROXY": direct,
             "no_proxy": direct,
         }
@@ -72,10 +85,7 @@ class Server:
             connection.request("GET", "/api/health")
             connection.getresponse().read()
         except (OSError, http.client.HTTPException):
-            raise BanksomError(
-                f"Prefect's server did not start; {self.log} says why. If the disk has room and "
-                f"the database is damaged, delete {self.home}: it holds only the history of runs."
-            ) from None
+            raise BanksomError(f"Prefect's server did not start. {self.remedy}") from None
         finally:
             connection.close()
 
@@ -114,22 +124,39 @@ def temporary_server(home: Path) -> Iterator[Server]:
 @contextmanager
 def lasting_server(home: Path, port: int) -> Iterator[Server]:
     """Has the UI and the scheduler. Commands on the same workspace find and use it."""
-    home.mkdir(mode=0o700, exist_ok=True)
     with _started(home, port, "lasting") as server:
-        (home / "port").write_text(str(server.port), encoding="utf-8")
+        write_text(home / "port", f"{server.port}\n")
         with FileLock(home / "port.lock"):
             yield server
 
 
 def _serving(home: Path) -> Server | None:
     """The lock shows that the port is still ours: a killed server leaves its files behind."""
-    if not (home / "port").exists():
+    if not (home / "port.lock").exists():
         return None
     try:
         with FileLock(home / "port.lock", timeout=0):
             return None
     except Timeout:
-        return Server(home, int((home / "port").read_text(encoding="utf-8")))
+        server = Server(home, _last_port(home))
+    if not (server.port and server.password):
+        raise BanksomError(
+            f"The file `port` or `password` in {home} is missing or damaged. Restart "
+            "`banksom serve`, which writes them again."
+        )
+    return server
+
+
+def _last_port(home: Path) -> int:
+    return int(_read_line(home / "port", r"\d{1,5}") or 0)
+
+
+def _read_line(path: Path, pattern: str) -> str:
+    """Empty unless it matches. The line's end shows that it is whole."""
+    with suppress(OSError, ValueError):
+        if re.fullmatch(f"{pattern}\n", text := path.read_text(encoding="ascii")):
+            return text.strip()
+    return ""
 
 
 @contextmanager
@@ -137,7 +164,7 @@ def _started(home: Path, port: int, kind: str) -> Iterator[Server]:
     home.mkdir(mode=0o700, exist_ok=True)
     with _listen(port) as listener:
         server = Server(home, listener.getsockname()[1])
-        _ensure_password(server.password_file)
+        _ensure_password(server)
         program = Path(__file__).with_name("server_process.py")
         with server.log.open("ab") as log:
             process = subprocess.Popen(
@@ -170,12 +197,12 @@ def _listen(port: int) -> socket.socket:
         ) from None
 
 
-def _ensure_password(path: Path) -> None:
-    with FileLock(path.with_suffix(".lock")):
-        path.touch(mode=0o600)
-        path.chmod(0o600)
-        if not path.read_text(encoding="utf-8").strip():
-            path.write_text(f"banksom:{secrets.token_urlsafe(24)}\n", encoding="utf-8")
+def _ensure_password(server: Server) -> None:
+    with FileLock(server.password_file.with_suffix(".lock")):
+        if not server.password:
+            with replacing(server.password_file) as draft:
+                draft.write_text(f"banksom:{secrets.token_urlsafe(24)}\n", encoding="ascii")
+        server.password_file.chmod(0o600)
 
 
 def _server_settings(server: Server) -> dict[str, str]:
@@ -190,6 +217,8 @@ def _server_settings(server: Server) -> dict[str, str]:
         ),
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+        # Prefect copies the UI's files before it serves them, by default inside the install.
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(server.home / "ui"),
         "PREFECT_SERVER_UI_API_URL": "/api",  # relative, so that an SSH tunnel works on any port
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
     }

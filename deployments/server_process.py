@@ -11,6 +11,7 @@ import socket
 import sys
 import threading
 import time
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -48,6 +49,12 @@ def main(kind: str, descriptor: str) -> None:
             return await super().on_tick(counter)
 
     app = create_app(ephemeral=is_temporary, final=True)
+    if not is_temporary:
+        from banksom.deployments.reports import report_route
+        from banksom.workspace import Workspace
+
+        workspace = Workspace(Path(os.environ["PREFECT_HOME"]).parent)
+        app.routes.insert(0, report_route(workspace, os.environ["PREFECT_API_AUTH_STRING"]))
     config = uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=2)
     Server(config).run([socket.socket(fileno=int(descriptor))])
     os._exit(0)  # the database is closed, and unloading the modules would take a second

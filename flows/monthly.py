@@ -6,24 +6,24 @@ They take the path of the settings, not the settings, so an edit counts from the
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from uuid import UUID
 
-from prefect import flow
+from prefect import flow, get_client
 from prefect.runtime import deployment, flow_run
-from pydantic import Field
 
 from banksom.errors import BanksomError
 from banksom.flows.segmentation import segment_clients
+from banksom.months import Month
 from banksom.operations.due import due_month, month_range, owed_months
 from banksom.operations.freshness import up_to_date_month
 from banksom.operations.origin import Origin
 from banksom.settings import Settings
+from banksom.tasks.logs import announce
 from banksom.tasks.outcome import already_published, supervised, warn_of_stale_months
-from banksom.tasks.records import announce, name_run
-from banksom.tasks.sources import await_extract
+from banksom.tasks.records import name_run, with_abridged_parameters
+from banksom.tasks.report_link import link_report
+from banksom.tasks.sources import await_extract, check_range
 from banksom.workspace import Workspace
-
-MonthText = Annotated[str, Field(pattern=r"^\d{4}-(0[1-9]|1[0-2])$")]
 
 
 @flow(name="banksom-monthly", persist_result=False)
@@ -34,25 +34,31 @@ def run_monthly(config: str, workspace: str) -> None:
         config: The path of banksom.toml
         workspace: The path of the workspace
     """
-    with _opened(Origin.of(config), workspace) as (settings, place):
+    origin = Origin.of(config)
+    with _opened(origin, workspace) as (settings, opened):
         due = due_month(settings, flow_run.scheduled_start_time)
         name_run(f"monthly {due}")
-        months = owed_months(place.published_months(), due)
+        with opened.locked():
+            origin.save(opened)
+        months = owed_months(opened.published_months(), due)
         if not months:
             announce(f"{due} and later months are published already.")
+            link_report(opened, due)
         for month in months:
-            await_extract(settings, place, month)
-            segment_clients(settings, place, month)
+            await_extract(settings, opened, month)
+            segment_clients(settings, opened, month)
+            link_report(opened, month)
 
 
+@with_abridged_parameters
 @flow(
     name="banksom-backfill",
     flow_run_name="backfill {from_month} to {to_month}",
     persist_result=False,
 )
 def run_backfill(
-    from_month: MonthText,
-    to_month: MonthText,
+    from_month: str,
+    to_month: str,
     config: str | None,
     workspace: str,
     force: bool = False,
@@ -68,25 +74,55 @@ def run_backfill(
         force: Also rebuild the months that are up to date
         files: Transaction files to read in place of source.files
     """
-    with _opened(Origin.of(config, files), workspace) as (settings, place), place.locked():
-        for month in month_range(from_month, to_month):
-            if not force and up_to_date_month(settings, place, month):
-                already_published(place, month)
+    origin = Origin.of(config, files)
+    with _opened(origin, workspace) as (settings, opened):
+        months = month_range(from_month, to_month)
+        with opened.locked():
+            check_range(settings, opened, months, force)
+            origin.save(opened)
+            _build_in_order(settings, opened, months, force)
+
+
+def _build_in_order(
+    settings: Settings, workspace: Workspace, months: list[Month], force: bool
+) -> None:
+    outcomes = dict.fromkeys(months, "Not built")
+    try:
+        for month in months:
+            before = workspace.published(month).resolve()
+            if not force and up_to_date_month(settings, workspace, month):
+                results = already_published(workspace, month)
             else:
-                segment_clients(settings, place, month, force=force)
+                results = segment_clients(settings, workspace, month, force=force)
+                link_report(workspace, month)
+            outcomes[month] = "Skipped as up to date" if results.resolve() == before else "Built"
+    finally:
+        for outcome in dict.fromkeys(outcomes.values()):
+            announce(f"{outcome}: {', '.join(str(m) for m in months if outcomes[m] == outcome)}.")
 
 
 @contextmanager
-def _opened(origin: Origin, workspace: str) -> Iterator[tuple[Settings, Workspace]]:
+def _opened(origin: Origin, folder: str) -> Iterator[tuple[Settings, Workspace]]:
     try:
-        settings, place = origin.settings(), Workspace(Path(workspace).absolute())
-        with supervised(settings, place):
-            with place.locked():
-                origin.save(place)
-            yield settings, place
-            with place.locked():
-                warn_of_stale_months(settings, place)
+        settings, workspace = origin.settings(), Workspace(Path(folder).absolute())
+        if deployment.id and not workspace.exists():
+            _require_own_workspace(folder)
+        with supervised(settings, workspace):
+            yield settings, workspace
+            with workspace.locked():
+                warn_of_stale_months(settings, workspace)
     except BanksomError as error:
         if deployment.id:  # the command line prints it by itself
             print(f"Error: {error}", flush=True)
         raise
+
+
+def _require_own_workspace(folder: str) -> None:
+    """A deployment may make its own workspace, but a slip in the form must not make another."""
+    with get_client(sync_client=True) as client:
+        own = client.read_deployment(UUID(deployment.id)).parameters.get("workspace", folder)
+    if folder != own:
+        raise BanksomError(
+            f"{folder!r} is not a banksom workspace, so nothing was run. Run again with "
+            f"`workspace` left at {own}."
+        )

@@ -41,7 +41,7 @@ from banksom.tasks.fitting import (
 from banksom.tasks.labelling import assign_segments, choose_model, label_clients, measure_drift
 from banksom.tasks.outcome import already_published, report_results, supervised
 from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
-from banksom.tasks.records import name_run
+from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
 from banksom.tasks.runner import finished, require_workers, shared, task_runner
 from banksom.tasks.sources import read_sources
@@ -58,8 +58,8 @@ def segment_clients(
     force: bool = False,
 ) -> Path:
     """Segment the clients as of one month, unless it is up to date. Returns its results' folder."""
-    runner = task_runner(settings.resources)
-    return run_month.with_options(task_runner=runner)(settings, workspace, as_of, refit, force)
+    configured = run_month.with_options(task_runner=task_runner(settings.resources))
+    return with_abridged_parameters(configured)(settings, workspace, as_of, refit, force)
 
 
 @flow(

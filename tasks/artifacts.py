@@ -43,7 +43,7 @@ def show_passed_gates(manifest: Manifest) -> None:
 
 @plain_task("{run.month} artifacts")
 def show_results(run: Run, results: Path) -> None:
-    with working(run.workspace, f"{run.month} publishing"):
+    with working(run.workspace, f"{run.month} publishing", may_cancel=False):
         manifest = Published(run.month, results).manifest
         show_passed_gates(manifest)
         _show_table(

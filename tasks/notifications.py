@@ -13,7 +13,7 @@ from prefect.runtime import flow_run
 from banksom.errors import BanksomError
 from banksom.settings import Settings
 from banksom.settings.operations import Event
-from banksom.tasks.records import announce
+from banksom.tasks.logs import announce
 from banksom.workspace.manifest import Manifest
 
 # A month's failure passes through the backfill or the monthly run that started it.

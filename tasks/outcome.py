@@ -12,8 +12,10 @@ from banksom.operations.freshness import stale_warning
 from banksom.operations.summary import closing_lines
 from banksom.settings import Settings
 from banksom.tasks.artifacts import show_results
+from banksom.tasks.logs import announce
 from banksom.tasks.notifications import tell_of_results, telling_of_failure
-from banksom.tasks.records import alive, announce
+from banksom.tasks.records import alive
+from banksom.tasks.report_link import link_report
 from banksom.workspace import Workspace
 from banksom.workspace.results import Published
 from banksom.workspace.run import Run
@@ -30,6 +32,7 @@ def supervised(settings: Settings, workspace: Workspace) -> Iterator[None]:
 
 def already_published(workspace: Workspace, month: Month) -> Path:
     announce(f"{month} is up to date.")
+    link_report(workspace, month)
     return workspace.published(month)
 
 
@@ -41,6 +44,7 @@ def report_results(run: Run, results: Path) -> None:
     except BanksomError as error:  # the month is published, so the run has not failed
         announce(f"The UI lacks some artifacts of {run.month}. {error}", logging.WARNING)
     announce(summary)
+    link_report(run.workspace, run.month)
     tell_of_results(run.settings, manifest, summary)
 
 

@@ -11,7 +11,7 @@ from banksom.modelling.samples import Samples
 from banksom.modelling.stability import Comparison
 from banksom.profiles.table import Profiles
 from banksom.records import StageResult
-from banksom.tasks.records import announce
+from banksom.tasks.logs import announce
 from banksom.tasks.reporting import Report
 from banksom.tasks.stage import plain_task, working
 from banksom.tracking.assignment import Assignment

@@ -14,6 +14,7 @@ from prefect.runtime import task_run
 
 from banksom.operations.failures import safe_errors
 from banksom.records import StageResult
+from banksom.tasks.records import stop_if_cancelled
 from banksom.workspace import Workspace
 from banksom.workspace.run import Run
 
@@ -22,11 +23,6 @@ R = TypeVar("R")
 S = TypeVar("S", bound=StageResult)
 
 progress = logging.getLogger("banksom.progress")
-
-# In the UI, this line for each task would bury the run's summary.
-logging.getLogger("prefect.task_runs").addFilter(
-    lambda record: not record.getMessage().startswith("Finished in state Completed")
-)
 
 
 def plain_task(title: str, **options: Any) -> Callable[[Callable[..., R]], Task[..., R]]:
@@ -41,10 +37,12 @@ def plain_task(title: str, **options: Any) -> Callable[[Callable[..., R]], Task[
 
 
 @contextmanager
-def working(workspace: Workspace, phase: str) -> Iterator[None]:
+def working(workspace: Workspace, phase: str, may_cancel: bool = True) -> Iterator[None]:
     """Inside a task: tell the terminal, and keep libraries' messages out of Prefect's records."""
     progress.info("%s", task_run.name or phase, extra={"phase": phase})
     with safe_errors(workspace):
+        if may_cancel:
+            stop_if_cancelled()
         yield
 
 

@@ -31,7 +31,7 @@ def run(
     ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Replace the standing model")] = False,
     config: Config = None,
-    workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
+    folder: WorkspaceFolder = DEFAULT_WORKSPACE,
     force: Force = False,
     wait: Wait = False,
 ) -> None:
@@ -40,21 +40,21 @@ def run(
     from banksom.operations.freshness import up_to_date_month
 
     month = None if as_of is None else Month.parse(as_of)
-    origin, settings, place = _checked(config, files, workspace)
-    with _holding(place, wait) as terminal:
-        origin.save(place)
-        if not (refit or force) and (settled := up_to_date_month(settings, place, month)):
-            print(f"{settled} is up to date, so nothing was run.")
-            _show_summary(place.published(settled))
-            _show_place(place.published(settled))
+    origin, settings, workspace = _checked(config, files, folder)
+    with _holding(workspace, wait) as terminal:
+        origin.save(workspace)
+        if not (refit or force) and (current := up_to_date_month(settings, workspace, month)):
+            print(f"{current} is up to date, so nothing was run.")
+            _show_summary(workspace.published(current))
+            _show_paths(workspace.published(current))
             return
         terminal.begin("starting Prefect")
-        with prefect_running(place):
+        with prefect_running(workspace):
             from banksom.flows.segmentation import segment_clients
 
-            results = segment_clients(settings, place, month, refit, force)
-        _warn_of_stale_months(settings, place)
-    _show_place(results)
+            results = segment_clients(settings, workspace, month, refit, force)
+        _warn_of_stale_months(settings, workspace)
+    _show_paths(results)
 
 
 def backfill(
@@ -62,7 +62,7 @@ def backfill(
     last: Annotated[str, typer.Option("--to", metavar="YYYY-MM", help="The last month")],
     files: Files = None,
     config: Config = None,
-    workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
+    folder: WorkspaceFolder = DEFAULT_WORKSPACE,
     force: Force = False,
     wait: Wait = False,
 ) -> None:
@@ -72,32 +72,34 @@ def backfill(
     from banksom.operations.freshness import up_to_date_month
 
     months = month_range(first, last)
-    origin, settings, place = _checked(config, files, workspace)
-    with _holding(place, wait) as terminal:
-        origin.save(place)
-        if not force and all(up_to_date_month(settings, place, month) for month in months):
+    origin, settings, workspace = _checked(config, files, folder)
+    with _holding(workspace, wait) as terminal:
+        origin.save(workspace)
+        if not force and all(up_to_date_month(settings, workspace, month) for month in months):
             print(f"{months[0]} to {months[-1]} are up to date, so nothing was run.")
         else:
             terminal.begin("starting Prefect")
-            with prefect_running(place):
+            with prefect_running(workspace):
                 from banksom.flows.monthly import run_backfill
 
                 ends = str(months[0]), str(months[-1])
-                run_backfill(*ends, origin.config, str(place.root), force, [*origin.files] or None)
-    print(f"Results: {place.results}")
+                run_backfill(
+                    *ends, origin.config, str(workspace.root), force, [*origin.files] or None
+                )
+    print(f"Results: {workspace.results}")
 
 
 def demo(
     clients: Annotated[int, typer.Option(min=50, help="Size of the simulated bank")] = 20_000,
-    workspace: WorkspaceFolder = Path("demo-workspace"),
+    folder: WorkspaceFolder = Path("demo-workspace"),
 ) -> None:
     """Simulate a bank, segment its clients and show where the results are."""
     from banksom.cli.session import prefect_running
     from banksom.operations.origin import Origin
     from banksom.workspace.folders import DEMO_BANK, Workspace
 
-    place = Workspace(workspace.absolute())
-    bank = place.root / DEMO_BANK
+    workspace = Workspace(folder.absolute())
+    bank = workspace.root / DEMO_BANK
     origin = Origin.of(bank / "banksom.toml")
 
     def simulate_bank() -> None:
@@ -107,29 +109,29 @@ def demo(
         simulate(bank, clients, DEMO_MONTHS)
         terminal.begin("starting Prefect")
 
-    _require_no_real_bank(place)
-    with _holding(place, wait=False) as terminal:
-        origin.save(place)
-        with prefect_running(place, meanwhile=simulate_bank):
+    _require_no_real_bank(workspace)
+    with _holding(workspace, wait=False) as terminal:
+        origin.save(workspace)
+        with prefect_running(workspace, meanwhile=simulate_bank):
             from banksom.flows.segmentation import segment_clients
 
-            results = segment_clients(origin.settings(), place)
+            results = segment_clients(origin.settings(), workspace)
     print(f"The simulated bank and its settings: {bank}")
-    _show_place(results)
+    _show_paths(results)
 
 
 def _checked(
-    config: Path | None, files: list[Path] | None, workspace: Path
+    config: Path | None, files: list[Path] | None, folder: Path
 ) -> tuple["Origin", "Settings", "Workspace"]:
     """What can be wrong before anything is written or started."""
     from banksom.operations.origin import Origin
     from banksom.operations.sources import take_stamps
     from banksom.workspace import Workspace
 
-    origin, place = Origin.of(config, files), Workspace(workspace.absolute())
+    origin, workspace = Origin.of(config, files), Workspace(folder.absolute())
     settings = origin.settings()
-    take_stamps(settings, place)
-    return origin, settings, place
+    take_stamps(settings, workspace)
+    return origin, settings, workspace
 
 
 @contextmanager
@@ -174,7 +176,7 @@ def _show_summary(results: Path) -> None:
         print(*closing_lines(manifest), sep="\n")
 
 
-def _show_place(results: Path) -> None:
+def _show_paths(results: Path) -> None:
     print(f"Results: {results}")
     if (results / "report.html").exists():
         print(f"Report:  {results / 'report.html'}")

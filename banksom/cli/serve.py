@@ -1,6 +1,7 @@
 """`banksom serve`."""
 
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,7 +20,7 @@ GRACE_SECONDS = 60
 
 def serve(
     config: Config = None,
-    workspace: WorkspaceFolder = DEFAULT_WORKSPACE,
+    folder: WorkspaceFolder = DEFAULT_WORKSPACE,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port")] = 4200,
 ) -> None:
     """Serve the Prefect UI, the monthly schedule and the backfill form."""
@@ -29,27 +30,29 @@ def serve(
     from banksom.operations.origin import Origin, last_origin
     from banksom.workspace import Workspace
 
-    place, origin = Workspace(workspace.absolute()), Origin.of(config)
-    if origin.config is None and place.exists():
-        origin = Origin((last_origin(place) or origin).config)
+    workspace, origin = Workspace(folder.absolute()), Origin.of(config)
+    if origin.config is None and workspace.exists():
+        origin = Origin((last_origin(workspace) or origin).config)
     settings = origin.settings()
     if origin.config is None or not settings.source.files:
         raise BanksomError(
             "The schedule needs settings whose source.files says where the extracts arrive. "
             "Name them with --config; `banksom init FILES` drafts them."
         )
-    place.create()
+    workspace.create()
     stop_on_signals(GRACE_SECONDS)
     try:
-        only_one = FileLock(place.state / "serve.lock").acquire(timeout=0)
+        only_one = FileLock(workspace.state / "serve.lock").acquire(timeout=0)
     except Timeout:
-        raise BanksomError(f"Another `banksom serve` is serving {place.root}.") from None
-    with only_one, suppress(KeyboardInterrupt), prefect_running(place, port) as server:
+        raise BanksomError(f"Another `banksom serve` is serving {workspace.root}.") from None
+    with only_one, suppress(KeyboardInterrupt), prefect_running(workspace, port) as server:
         from banksom.deployments import monthly
         from banksom.tasks.records import end_dead_runs
 
-        end_dead_runs(place)
-        served = monthly.deployments(settings, Path(origin.config), place)
+        end_dead_runs(workspace)
+        # Prefect's runner works in /tmp/runner_storage, which its first user closes to the next.
+        tempfile.tempdir = str(workspace.prefect)
+        served = monthly.deployments(settings, Path(origin.config), workspace)
         monthly.serve(served, on_ready=lambda: _greet(server, settings, str(origin.config)))
     print("Stopped. A month that falls due meanwhile is run at the next start.")
 

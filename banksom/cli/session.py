@@ -29,7 +29,7 @@ def prefect_running(
         _import("banksom.flows.monthly", *([] if port is not None else ["great_expectations"]))
         from prefect.context import refresh_global_settings_context
 
-        from banksom.tasks.records import flush_records
+        from banksom.tasks.records import RunCancelled, flush_records
 
         refresh_global_settings_context()  # in case Prefect was imported before we chose a server
         if server:
@@ -38,6 +38,8 @@ def prefect_running(
             _require_access()
             try:
                 yield server
+            except RunCancelled as cancellation:
+                raise BanksomError(str(cancellation)) from None
             finally:
                 flush_records()
 
@@ -88,12 +90,16 @@ def _server_errors_explained(server: Server | None) -> Iterator[None]:
     try:
         yield
     except httpx.HTTPError as error:
-        is_refusal = isinstance(error, httpx.HTTPStatusError)
-        fault = f"answered {error.response.status_code}" if is_refusal else "does not answer"  # type: ignore[attr-defined]
-        raise BanksomError(
-            f"Prefect's server {fault}. See {server.log}, check that the disk has room, and run "
-            "again."
-            if server
-            else f"The Prefect server in PREFECT_API_URL {fault}. Check that it is up and that "
-            "PREFECT_API_AUTH_STRING is its password, or unset PREFECT_API_URL to do without it."
-        ) from None
+        status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+        fault = f"answered {status}" if status else "does not answer"
+        if server is None:
+            raise BanksomError(
+                f"The Prefect server in PREFECT_API_URL {fault}. Check that it is up and that "
+                "PREFECT_API_AUTH_STRING is its password, or unset PREFECT_API_URL."
+            ) from None
+        remedy = (
+            f"{server.password_file} has changed since `banksom serve` started. Restart it."
+            if status == httpx.codes.UNAUTHORIZED
+            else server.remedy
+        )
+        raise BanksomError(f"Prefect's server {fault}. {remedy}") from None

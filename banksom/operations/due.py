@@ -4,6 +4,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from banksom.errors import BanksomError, MissingMonthError
+from banksom.features.windows import first_possible_month, require_months
 from banksom.months import Month
 from banksom.operations.sources import Sources
 from banksom.settings import Settings
@@ -40,6 +41,20 @@ def require_extract(settings: Settings, sources: Sources, month: Month) -> None:
         f"The extract of {month} has not come: {finding}. When it is among source.files, start "
         f"the monthly deployment again, or run `banksom run --as-of {month}`."
     )
+
+
+def require_within_data(settings: Settings, sources: Sources, months: list[Month]) -> None:
+    """Refuse the months before or after those that the files allow: they are slips, not faults."""
+    last = sources.last_complete_month
+    if late := [m for m in months if str(m) > last and str(m) not in sources.months]:
+        raise MissingMonthError(
+            f"The files have no rows for {late[0]}. Their last complete month is {last}: choose "
+            "that or an earlier one, or add the extract."
+        )
+    with_rows = sorted(map(Month.parse, sources.months))
+    first = first_possible_month(settings, with_rows)
+    if first and months and months[0] < first:
+        require_months(settings, with_rows, months[0])
 
 
 def month_range(first: str, last: str) -> list[Month]:

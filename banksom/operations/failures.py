@@ -13,6 +13,7 @@ from pathlib import Path
 
 from banksom.errors import BanksomError
 from banksom.months import Month
+from banksom.operations.due import require_within_data
 from banksom.operations.sources import Sources
 from banksom.workspace import Workspace
 from banksom.workspace.fingerprints import PACKAGE
@@ -48,7 +49,8 @@ def attempt(workspace: Workspace, subject: str) -> Iterator[None]:
 
 @contextmanager
 def month_attempt(run: Run, sources: Sources) -> Iterator[None]:
-    """Success also clears the failures that no extract could mend, such as a mistyped month's."""
+    """A mistyped month leaves no record. Success clears those that no extract could mend."""
+    require_within_data(run.settings, sources, [run.month])
     with attempt(run.workspace, str(run.month)):
         yield
         sources.gated.add(str(run.month))

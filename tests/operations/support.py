@@ -87,6 +87,14 @@ class Api:
         runs = self.post("/flow_runs/filter", {"sort": "START_TIME_DESC"})[::-1]
         return [run for run in runs if str(workspace.root) in str(run["parameters"])]
 
+    def log(self, run):
+        lines = self.post("/logs/filter", {"logs": {"flow_run_id": {"any_": [run["id"]]}}})
+        return [line["message"] for line in lines]
+
+    def whole_log(self, run):
+        eventually(lambda: any(line.startswith("Finished in state") for line in self.log(run)))
+        return self.log(run)
+
     def of_run(self, kind, run):
         return self.post(f"/{kind}/filter", {"flow_runs": {"id": {"any_": [run["id"]]}}})
 

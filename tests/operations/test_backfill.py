@@ -1,14 +1,19 @@
+import json
 import shutil
+import threading
+from itertools import cycle
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from banksom.errors import GateError
+from banksom.errors import BanksomError, GateError
 from banksom.flows.monthly import run_backfill
 from banksom.flows.segmentation import segment_clients
+from banksom.operations.origin import last_origin
 from banksom.operations.sources import last_sources
 from banksom.settings import load_settings
-from banksom.workspace import Workspace
+from banksom.workspace import Workspace, folders
 from tests.commands import banksom
 from tests.operations.support import (
     APRIL,
@@ -98,7 +103,7 @@ def test_an_unreadable_addition_is_not_passed_over_as_up_to_date(workspace, conf
     assert states(workspace, config)[JUNE] == FRESH
 
 
-def test_filling_an_earlier_month_leaves_the_published_ones_alone(workspace, small_bank):
+def test_filling_an_earlier_month_leaves_the_published_ones_alone(workspace, small_bank, api):
     before = published(workspace)
 
     run_backfill("2025-03", "2025-06", str(small_bank.config), str(workspace.root))
@@ -108,6 +113,83 @@ def test_filling_an_earlier_month_leaves_the_published_ones_alone(workspace, sma
     assert after == before
     assert (march["model"]["month"], march["matching"]["month"]) == ("2025-03", "2025-04")
     assert set(states(workspace, small_bank.config).values()) == {FRESH}
+    backfill = api.flow_runs(workspace)[0]
+    assert api.whole_log(backfill)[-3:-1] == [
+        "Built: 2025-03.",
+        "Skipped as up to date: 2025-04, 2025-05, 2025-06.",
+    ]
+    reports = {artifact["key"]: artifact["data"] for artifact in api.of_run("artifacts", backfill)}
+    for month in workspace.published_months():
+        assert reports[f"report-{month}"].endswith(str(workspace.published(month) / "report.html"))
+
+
+@pytest.mark.parametrize(
+    ("form", "advice"),
+    [
+        ({"to_month": "2025-13"}, "'2025-13' is not a month. Write it as YYYY-MM"),
+        ({"to_month": "2025-07"}, "no rows for 2025-07. Their last complete month is 2025-06"),
+        ({"from_month": "2031-01", "to_month": "2031-01"}, "last complete month is 2025-06"),
+        ({"from_month": "2025-02"}, "The first possible month is 2025-03"),
+        ({"from_month": "1999-01", "to_month": "1999-02"}, "The first possible month is 2025-03"),
+        ({"files": ["/no/such/extract.csv"]}, "matches no file"),
+    ],
+)
+def test_a_slip_in_the_range_builds_nothing_and_leaves_no_trace(
+    form, advice, workspace, small_bank, api
+):
+    origin = last_origin(workspace)
+    usual = {"from_month": "2025-03", "to_month": "2025-06", "force": True}
+    with pytest.raises(BanksomError, match=advice) as refusal:
+        run_backfill(config=str(small_bank.config), workspace=str(workspace.root), **usual | form)
+    assert "--as-of" not in str(refusal.value)
+    assert len(api.flow_runs(workspace)) == 1
+    assert states(workspace, small_bank.config) == dict.fromkeys([APRIL, MAY, JUNE], FRESH)
+    assert last_origin(workspace) == origin
+
+
+def test_a_single_month_outside_the_data_leaves_no_failure(workspace, small_bank):
+    with pytest.raises(BanksomError, match="last complete month is 2025-06"):
+        segment_clients(load_settings(small_bank.config), workspace, JUNE + 7)
+    assert states(workspace, small_bank.config) == dict.fromkeys([APRIL, MAY, JUNE], FRESH)
+
+
+def test_more_file_names_than_prefect_would_store(workspace, small_bank, tmp_path, api):
+    folder = tmp_path / ("the daily extracts of every branch " * 3)
+    folder.mkdir()
+    links = [folder / f"{number}.parquet" for number in range(4800)]
+    for link, extract in zip(links, cycle(small_bank.transactions)):
+        link.symlink_to(extract)  # a file counts once, so the rows are as before
+    files = [str(path) for path in (*links, *small_bank.transactions)]
+    assert len(json.dumps(files)) > 512 * 1024
+
+    run_backfill("2025-06", "2025-06", str(small_bank.config), str(workspace.root), files=files)
+    segment_clients(load_settings(small_bank.config, [*map(Path, files)]), workspace)
+
+    backfill, *_, month = api.flow_runs(workspace)
+    assert (backfill["state_type"], month["state_type"]) == ("COMPLETED", "COMPLETED")
+    assert backfill["parameters"]["files"] == [*files[:50], "and 4,756 more"]
+
+
+def test_a_run_that_waits_for_the_lock_says_so(workspace, small_bank, api, monkeypatch):
+    monkeypatch.setattr(folders, "PATIENCE_SECONDS", 0)
+    is_held, seen = threading.Event(), []
+
+    def waiting_lines():
+        lines = (line for run in api.flow_runs(workspace) for line in api.log(run))
+        return [line for line in lines if "Waiting" in line]
+
+    def hold_until_told():
+        with workspace.locked():
+            is_held.set()
+            seen.extend(eventually(waiting_lines, seconds=60))
+
+    holder = threading.Thread(target=hold_until_told)
+    holder.start()
+    is_held.wait(60)
+    run_backfill("2025-06", "2025-06", str(small_bank.config), str(workspace.root))
+    holder.join()
+    [line] = seen
+    assert line.startswith(f"{workspace.root} is in use by process")
 
 
 def test_refit_runs_even_when_up_to_date_and_retention_prunes(history, config, tmp_path):

@@ -53,7 +53,8 @@ def test_kills_in_each_stage_and_a_full_disk_lose_nothing(
     assert (state, "interrupted" in reason) == ("failed", True)
 
     code, output = forked(tmp_path, *backfill, what="full disk", task="publish")
-    assert (code, output.splitlines()[-2]) == (1, "2025-06 publishing")
+    assert (code, output.splitlines()[-4]) == (1, "2025-06 publishing")
+    assert output.splitlines()[-2] == "Not built: 2025-06."
     assert output.splitlines()[-1].startswith(f"Error: Cannot write in {workspace.root}")
     assert published(workspace) == before
     assert not any(workspace.scratch.iterdir())
@@ -66,6 +67,29 @@ def test_kills_in_each_stage_and_a_full_disk_lose_nothing(
     assert set(states(workspace, small_bank.config).values()) == {("up to date",)}
     ends = [run["state_type"] for run in api.flow_runs(workspace) if run["name"] == "2025-06"]
     assert (set(ends[:-2]), ends[-2:]) == ({"CRASHED"}, ["FAILED", "COMPLETED"])
+
+
+@pytest.mark.parametrize(
+    ("command", "what", "task"),
+    [
+        (["run", "--as-of", "2025-05"], "cancel", "publish"),
+        (["backfill", "--from", "2025-05", "--to", "2025-06"], "cancel", "partials of bucket 0"),
+        (["backfill", "--from", "2025-05", "--to", "2025-06"], "cancel the backfill", "ingest"),
+    ],
+)
+def test_a_cancelled_command_publishes_nothing_and_ends_cancelled(
+    command, what, task, workspace, small_bank, tmp_path, api
+):
+    before = published(workspace)
+    options = ["--force", "--config", small_bank.config, "--workspace", workspace.root]
+
+    code, output = forked(tmp_path, *command, *options, what=what, task=task)
+
+    assert (code, "The run was cancelled" in output) == (1, True), output
+    assert published(workspace) == before
+    runs = api.flow_runs(workspace)
+    assert [run["state_type"] for run in runs] == ["CANCELLED"] * (1 + ("backfill" in command))
+    assert api.whole_log(runs[0])[-1] == "Finished in state Cancelled"
 
 
 def test_a_signal_during_a_query_is_not_reported_as_an_error(make_run):

@@ -4,6 +4,7 @@ import threading
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.resources import files
+from uuid import uuid4
 
 import pytest
 import yaml
@@ -11,9 +12,10 @@ from prefect import get_client
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
 from prefect.flow_engine import run_flow
 from prefect.flows import load_flow_from_entrypoint
-from prefect.states import Crashed, Scheduled
+from prefect.runner import Runner
+from prefect.states import Cancelled, Cancelling, Crashed, Running, Scheduled
 
-from banksom.deployments.monthly import deployments, resume_schedule
+from banksom.deployments.monthly import SHUTDOWN_MESSAGE, deployments, register
 from banksom.errors import BanksomError, GateError, MissingMonthError
 from banksom.flows.monthly import run_backfill, run_monthly
 from banksom.flows.segmentation import segment_clients
@@ -23,6 +25,7 @@ from banksom.operations.sources import last_sources
 from banksom.settings import Settings, load_settings
 from banksom.simulation import Shift, simulate
 from banksom.tasks.records import flush_records
+from banksom.workspace import Workspace
 from tests.operations.support import (
     APRIL,
     JUNE,
@@ -120,14 +123,20 @@ def test_an_overdue_run_catches_up_then_retries_and_fails_for_a_late_extract(
     assert (waiting["name"], waiting["run_count"]) == ("2025-07 wait for the extract", 3)
     assert states(workspace, config)[JUNE + 1][0] == "failed"
     assert inbox[-1]["subject"] == "banksom: monthly 2025-07 failed"
+    log = "\n".join(api.whole_log(runs[0]))
+    assert (log.count("has not come"), "Error(" in log) == (3, False)
 
 
-def test_a_failed_gate_notifies_once(workspace, config, inbox):
+def test_a_failed_gate_is_told_once(workspace, config, inbox, api):
     folder = config.parent / "transactions"
     (folder / "late.csv").write_text("client_id,timestamp,amount\nC1,2025-04-09,ten\n")
     with pytest.raises(GateError) as failure:
         run_backfill("2025-04", "2025-06", str(config), str(workspace.root))
     assert inbox == [{"subject": "banksom: 2025-04 failed", "body": str(failure.value)}]
+    backfill, month = api.flow_runs(workspace)
+    ending = [str(failure.value), "Finished in state Failed"]
+    assert api.whole_log(month)[1:] == ending
+    assert api.whole_log(backfill)[1:] == ["Not built: 2025-04, 2025-05, 2025-06.", *ending]
 
     config.write_text(config.read_text().replace("custom-webhook/team", "custom-webhook/misspelt"))
     with pytest.raises(GateError):
@@ -143,22 +152,101 @@ def test_a_drift_refit_notifies(workspace, config, inbox):
     assert "drifted" in message["body"]
 
 
-def test_a_run_that_a_restart_cut_short_is_repeated_once_for_its_time(workspace, config, api):
-    deployment = deployments(Settings(), config, workspace)[0].apply()
+class Monthly:
+    """The monthly deployment, under a name that no other test uses."""
+
+    def __init__(self, api, config, workspace):
+        self.api, self.config = api, config
+        self.settings = Settings.model_validate({"schedule": {"name": uuid4().hex}})
+        self.id = self.start(workspace)
+
+    def start(self, workspace):
+        deployment = deployments(self.settings, self.config, workspace)[0]
+        asyncio.run(register(Runner(), deployment))
+        with get_client(sync_client=True) as client:
+            return client.read_deployment_by_name(deployment.full_name).id
+
+    def add_run(self, due, *history):
+        with get_client(sync_client=True) as client:
+            state = Scheduled(scheduled_time=due)
+            run = client.create_flow_run_from_deployment(self.id, state=state)
+            for make_state in history:
+                client.set_flow_run_state(run.id, make_state(), force=True)
+
+    def waiting(self):
+        runs = self.api.post("/flow_runs/filter", {"deployments": {"id": {"any_": [str(self.id)]}}})
+        return [run for run in runs if run["state_type"] == "SCHEDULED"]
+
+
+def cancelled_at_shutdown():
+    return Cancelled(message=SHUTDOWN_MESSAGE)
+
+
+@pytest.mark.parametrize(
+    ("past", "repeats"),
+    [
+        ([Running, Crashed], 1),
+        ([Running, cancelled_at_shutdown], 1),
+        ([Cancelled], 0),
+        ([Running, Cancelling, Cancelled], 0),
+        ([Running, Cancelling, Crashed], 0),
+        ([Running, Cancelling, cancelled_at_shutdown], 0),
+    ],
+)
+def test_restarts_repeat_a_run_that_was_cut_short_once_and_a_cancelled_one_never(
+    past, repeats, api, tmp_path
+):
+    monthly = Monthly(api, tmp_path / "banksom.toml", Workspace(tmp_path))
+    due = datetime(2025, 7, 2, tzinfo=UTC)
+    monthly.add_run(due.replace(month=6), Crashed)
+    monthly.add_run(due, *past)
+
+    for folder in ("here", "moved"):
+        monthly.start(Workspace(tmp_path / folder))
+
+    assert [
+        (datetime.fromisoformat(run["expected_start_time"]), run["parameters"]["workspace"])
+        for run in monthly.waiting()
+    ] == [(due, str(tmp_path / "moved"))] * repeats
+
+
+@pytest.mark.parametrize("switch", ["deployment", "schedule"])
+def test_what_an_operator_switched_off_stays_off(switch, api, tmp_path):
+    monthly = Monthly(api, tmp_path / "banksom.toml", Workspace(tmp_path))
+    monthly.add_run(datetime(2025, 7, 2, tzinfo=UTC), Crashed)
     with get_client(sync_client=True) as client:
-        for month in (6, 7):
-            due = datetime(2025, month, 2, tzinfo=UTC)
-            run = client.create_flow_run_from_deployment(
-                deployment, state=Scheduled(scheduled_time=due)
-            )
-            client.set_flow_run_state(run.id, Crashed(), force=True)
+        [schedule] = client.read_deployment_schedules(monthly.id)
+        if switch == "deployment":
+            client.pause_deployment(monthly.id)
+        else:
+            client.update_deployment_schedule(monthly.id, schedule.id, active=False)
 
-    for place in ("here", "moved"):
-        asyncio.run(resume_schedule(deployment, {"workspace": str(workspace.root / place)}))
+        monthly.start(Workspace(tmp_path))
 
-    [again] = [run for run in api.flow_runs(workspace) if run["state_type"] == "SCHEDULED"]
-    assert datetime.fromisoformat(again["expected_start_time"]) == due
-    assert again["parameters"]["workspace"].endswith("moved")
+        now = client.read_deployment(monthly.id)
+    assert (now.paused, not now.schedules[0].active) == (
+        switch == "deployment",
+        switch == "schedule",
+    )
+    assert monthly.waiting() == []
+
+
+@pytest.mark.parametrize("slip", ["{}s", "{} ", ""])
+def test_a_slip_in_the_form_makes_no_second_workspace(
+    slip, prefect_server, workspace, config, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    form = {
+        "from_month": "2025-06",
+        "to_month": "2025-06",
+        "workspace": slip.format(workspace.root),
+    }
+    deployment = deployments(Settings(), config, workspace)[1].apply()
+    with get_client(sync_client=True) as client:
+        run = client.create_flow_run_from_deployment(deployment, parameters=form)
+    with pytest.raises(BanksomError, match=f"not a banksom workspace.* left at {workspace.root}"):
+        run_flow(run_backfill, run)
+    assert {path.name for path in tmp_path.iterdir()} == {"bank", "workspace"}
 
 
 def test_a_bad_cron_is_named(workspace, config):

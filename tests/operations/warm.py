@@ -13,6 +13,9 @@ import sys
 os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
 
 import great_expectations  # noqa: F401
+from prefect import get_client
+from prefect.runtime import flow_run
+from prefect.states import Cancelling
 
 import banksom.features.partials.month
 import banksom.flows.monthly
@@ -21,6 +24,7 @@ from banksom.cli import main
 from banksom.deployments.server import use_environment
 
 FULL_DISK = "full disk"
+CANCELLED_RUN = {"cancel": "id", "cancel the backfill": "parent_flow_run_id"}
 
 
 def command(arguments, environment, output, fault):
@@ -52,5 +56,8 @@ class Trap(logging.Handler):
     def strike(self):
         if self.what == FULL_DISK:
             resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))
+        elif self.what in CANCELLED_RUN:
+            with get_client(sync_client=True) as client:  # what the UI's Cancel button sends
+                client.set_flow_run_state(getattr(flow_run, CANCELLED_RUN[self.what]), Cancelling())
         else:
             os.killpg(0, self.what)  # to the whole group, as a terminal sends Ctrl-C
