@@ -1,15 +1,15 @@
 """Failures: one plain message for the user, and a record for `banksom status`."""
 
 import errno
-import json
 import os
 import shutil
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
 
 from banksom.errors import BanksomError
 from banksom.months import Month
@@ -26,8 +26,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LEAST_ROOM_BYTES = 10**7
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(BaseModel):
     at: str
     message: str | None
     """None if the attempt has not ended: it is still running, or it was stopped."""
@@ -58,14 +57,19 @@ def month_attempt(run: Run, sources: Sources) -> Iterator[None]:
     first, last = Month.parse(min(sources.months)), Month.parse(max(sources.months))
     possible = (first + (run.settings.longest_window - 1)).through(last + 1)
     for subject in failures(run.workspace).keys() - {*map(str, possible)}:
-        _file(run.workspace, subject).unlink()
+        _file(run.workspace, subject).unlink(missing_ok=True)
 
 
 def failures(workspace: Workspace) -> dict[str, Failure]:
+    """A damaged record still shows that the attempt did not succeed."""
     found = {}
     for path in sorted(workspace.state.glob("failures/*.json")):
-        with suppress(FileNotFoundError, ValueError):  # a run may end while we look
-            found[path.stem] = Failure(**json.loads(path.read_bytes()))
+        with suppress(FileNotFoundError, BanksomError):  # a run has just ended; a stray file
+            subject = READING if path.stem == READING else str(Month.parse(path.stem))
+            try:
+                found[subject] = Failure.model_validate_json(path.read_bytes())
+            except ValidationError:
+                found[subject] = Failure(at="an unknown time", message=None)
     return found
 
 
@@ -105,10 +109,10 @@ def _explain(workspace: Workspace, error: Exception) -> BanksomError:
     with suppress(OSError):
         details.write_text("".join(traceback.format_exception(error)), encoding="utf-8")
     frames = traceback.extract_tb(error.__traceback__)
-    place = [frame for frame in frames if Path(frame.filename).is_relative_to(PACKAGE)][-1]
+    ours = [frame for frame in frames if Path(frame.filename).is_relative_to(PACKAGE)][-1]
     return BanksomError(
-        f"An unexpected {type(error).__name__} in {place.name} ({Path(place.filename).name}, line "
-        f"{place.lineno}) stopped the run. The details may quote client data, so they are only "
+        f"An unexpected {type(error).__name__} in {ours.name} ({Path(ours.filename).name}, line "
+        f"{ours.lineno}) stopped the run. The details may quote client data, so they are only "
         f"in {details}."
     )
 
@@ -121,8 +125,8 @@ def _no_room(workspace: Workspace, code: int) -> BanksomError:
 
 
 def _record(workspace: Workspace, subject: str, message: str | None) -> None:
-    failure = Failure(f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", message)
-    workspace.write_state(f"failures/{subject}.json", json.dumps(asdict(failure)))
+    failure = Failure(at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", message=message)
+    workspace.write_state(f"failures/{subject}.json", failure.model_dump_json())
 
 
 def _file(workspace: Workspace, subject: str) -> Path:

@@ -7,12 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from pydantic import TypeAdapter, ValidationError
+
 from banksom.months import Month
 from banksom.paths import printable
 from banksom.settings import DEFAULT_CONFIG, Settings, load_settings
 from banksom.workspace import Workspace
 
 STATE_FILE = "origin.json"
+
+_STORED = TypeAdapter(tuple[str | None, tuple[str, ...]])
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,7 @@ class Origin:
 
 
 def last_origin(workspace: Workspace) -> Origin | None:
-    text = workspace.read_state(STATE_FILE)
-    if not text:
+    try:
+        return Origin(*_STORED.validate_json(workspace.read_state(STATE_FILE) or ""))
+    except ValidationError:  # absent or damaged: the next run writes it again
         return None
-    config, files = json.loads(text)
-    return Origin(config, tuple(files))

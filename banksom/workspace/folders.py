@@ -181,8 +181,11 @@ class Workspace:
             return None
 
     def read_state(self, name: str) -> str | None:
-        path = self.state / name
-        return path.read_text(encoding="utf-8") if path.exists() else None
+        """None if it is missing or is not text."""
+        with suppress(FileNotFoundError, UnicodeDecodeError):
+            text = (self.state / name).read_text(encoding="utf-8")
+            return None if "\0" in text else text
+        return None
 
     def write_state(self, name: str, text: str) -> None:
         """Needs the lock."""
