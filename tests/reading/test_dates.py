@@ -45,6 +45,15 @@ def test_a_parquet_zone_holds_at_any_precision(tmp_path, unit):
     assert dates(parquet(tmp_path, times.dt.tz_localize(None)), HOME) == FIRSTS
 
 
+def test_a_zone_that_only_the_notes_of_pandas_have(tmp_path):
+    times = pa.table({"timestamp": LOCAL})
+    with pq.ParquetWriter(tmp_path / "t.parquet", times.schema, store_schema=False) as writer:
+        writer.write_table(times)
+        notes = pa.Schema.from_pandas(LOCAL.to_frame("timestamp")).metadata
+        writer.add_key_value_metadata(notes)
+    assert dates(tmp_path / "t.parquet") == FIRSTS
+
+
 def test_int96_times_are_utc(tmp_path):
     int96 = {"use_deprecated_int96_timestamps": True}
     assert dates(parquet(tmp_path, LOCAL, store_schema=False, **int96), HOME) == FIRSTS

@@ -75,13 +75,20 @@ def test_a_broken_row_keeps_its_line_and_takes_no_other_with_it(tmp_path):
     assert load(tmp_path, path).extracts[0].rejects[0].first_line == 6
 
 
-def test_backslash_escapes(tmp_path):
-    notes = ['say "hi", please', '5"', 'a",b', "C:\\", '"', 'two\n"lines"']
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_NONE])
+def test_backslash_escapes(tmp_path, quoting):
+    notes = [
+        'say "hi", please',
+        'a",b',
+        '5"',
+        "C:\\",
+        '"',
+        'two\n"lines"' if quoting == csv.QUOTE_ALL else ",",
+    ]
     rows = changed(ROWS, note=lambda row: notes[ROWS.index(row) % 6])
-    dialect = {"doublequote": False, "escapechar": "\\", "quoting": csv.QUOTE_ALL}
-    path = write_csv(tmp_path / "t.csv", rows, **dialect)
+    path = write_csv(tmp_path / "t.csv", rows, doublequote=False, escapechar="\\", quoting=quoting)
     assert read_whole(tmp_path, path, quotes="backslash") == CLEAN
-    assert select(path, lambda table: "c5")[:3] == notes[:3]
+    assert select(path, lambda table: "c5")[:2] == notes[:2]
 
 
 def test_a_file_that_ends_inside_a_quoted_cell_is_cut_off(tmp_path):

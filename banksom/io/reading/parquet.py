@@ -1,5 +1,6 @@
 """Parquet files."""
 
+import json
 from base64 import b64decode
 from pathlib import Path
 
@@ -18,8 +19,7 @@ def open_parquet(db: Database, path: Path, name: str) -> Table:
     except (pa.ArrowException, OSError):
         raise BanksomError(f"{name} is cut off or damaged. Have it delivered again.") from None
     check_width(name, len(schema))
-    rows, int96 = metadata.num_rows, _int96_zones(schema, metadata)
-    zones = {i: kind.tz for i, kind in enumerate(schema.types) if getattr(kind, "tz", None)}
+    rows, zones = metadata.num_rows, _zones(schema, metadata)
     source = db.connection.read_parquet(literal_path(path), hive_partitioning=False)
     cells = source.project(", ".join(f"#{i + 1} as c{i}" for i in range(len(schema))))
     cells.create_view("cells")
@@ -31,21 +31,33 @@ def open_parquet(db: Database, path: Path, name: str) -> Table:
         types=[str(kind) for kind in cells.types],
         rows=rows,
         tail=[],
-        zones=zones | {column: zone or "UTC" for column, zone in int96.items()},
-        doubtful_zones=[column for column, zone in int96.items() if zone is None],
+        zones={column: zone or "UTC" for column, zone in zones.items()},
+        doubtful_zones=[column for column, zone in zones.items() if zone is None],
     )
 
 
-def _int96_zones(schema: pa.Schema, metadata: pq.FileMetaData) -> dict[int, str | None]:
-    """INT96 times declare no zone. Spark and Hive write UTC, and Impala local time.
+def _zones(schema: pa.Schema, metadata: pq.FileMetaData) -> dict[int, str | None]:
+    """The zone of each column that is stored in UTC, and None for one that only may be.
 
-    Arrow notes the zone that a column had. Where it had none, the times may be either.
+    INT96 times declare nothing. Spark and Hive write them in UTC, Impala in local time, and
+    Arrow and pandas as they were given.
     """
-    if (metadata.created_by or "").lower().startswith("impala"):
-        return {}
-    names = {column.path for column in metadata.schema if column.physical_type == "INT96"}
-    columns = [i for i, name in enumerate(schema.names) if name in names]
-    if columns and (noted := (metadata.metadata or {}).get(b"ARROW:schema")):
-        types = pa.ipc.read_schema(pa.py_buffer(b64decode(noted))).types
-        return {column: getattr(types[column], "tz", None) for column in columns}
-    return dict.fromkeys(columns, "UTC")
+    is_impala = (metadata.created_by or "").lower().startswith("impala")
+    int96 = {column.path for column in metadata.schema if column.physical_type == "INT96"}
+    noted = _noted_zones(metadata.metadata or {})
+    zones = {}
+    for column, field in enumerate(schema):
+        if zone := getattr(field.type, "tz", None):
+            zones[column] = noted.get(field.name) or zone
+        elif field.name in int96 and not is_impala:
+            zones[column] = noted.get(field.name, "UTC")
+    return zones
+
+
+def _noted_zones(notes: dict[bytes, bytes]) -> dict[str, str | None]:
+    """The zone that each column had before it was written, if its writer says."""
+    if b"ARROW:schema" in notes:
+        schema = pa.ipc.read_schema(pa.py_buffer(b64decode(notes[b"ARROW:schema"])))
+        return {field.name: getattr(field.type, "tz", None) for field in schema}
+    columns = json.loads(notes.get(b"pandas", b"{}")).get("columns", [])
+    return {own["name"]: (own.get("metadata") or {}).get("timezone") for own in columns}

@@ -24,6 +24,7 @@ class Text:
     filled_lines: int
     ends_with_newline: bool
     has_quotes: bool
+    """Or backslashes."""
 
     def ends(self) -> tuple[str, str]:
         """The whole lines among the first and the last bytes."""
@@ -103,7 +104,7 @@ def _survey(path: Path, name: str) -> Text | None:
                 last_filled = newlines + int(is_filled[-1]) + 1
             filled += len(is_filled)
             newlines += len(ends)
-            has_quotes = has_quotes or b'"' in block
+            has_quotes = has_quotes or b'"' in block or b"\\" in block
             is_open = bool(lengths[-1])
     if returns not in (0, newlines):
         return None

@@ -16,12 +16,12 @@ from banksom.errors import BanksomError
 from banksom.io.reading import layout
 from banksom.io.reading.table import MAX_COLUMNS
 
-# The ways of reading the inside of a quoted cell, each with its escapes. D is the delimiter.
+# The ways of reading a quoted cell, a bare cell and an escape. D is the delimiter.
 STYLES = {
-    "doubled": (r'(?:[^"]++|"")*+', r'"(")'),
-    "backslash": (r'(?:[^"\\]++|\\[\s\S])*+', r'\\(["\\])'),
-    "unescaped": (r"[^\n]{0,2000}?", r'"(")'),
-    "none": (r"[^D\n]*", r'"(")'),
+    "doubled": (r'(?:[^"]++|"")*+', r'(?! *")[^D\n]*+', r'"(")'),
+    "backslash": (r'(?:[^"\\]++|\\[\s\S])*+', r'(?! *")(?:[^D\n\\]++|\\.)*+', r'\\(["\\D])'),
+    "unescaped": (r"[^\n]{0,2000}?", r"[^D\n]*+", r'"(")'),
+    "none": (r"[^D\n]*", r"[^D\n]*+", r'"(")'),
 }
 
 
@@ -36,21 +36,21 @@ class Quoting:
     def is_plain(self, lines: str) -> bool:
         """Whether each line is one record for any reader. RE2 checks it far faster than `re`."""
         pattern = rf"^(?:{self._plain_line}\n)*{self._plain_line}$"
-        return '"' not in lines or bool(pc.match_substring_regex(lines, pattern).as_py())
+        return bool(pc.match_substring_regex(lines, pattern).as_py())
 
     def rewrite(self, blocks: Iterator[str]) -> Iterator[str]:
         """A line break inside a cell becomes a space, and an empty line after its record."""
-        plain = re.compile(rf'(?:[^"]*\n|{self._plain_line}\n)*+')
+        plain = re.compile(rf'(?:[^"\\]*\n|{self._plain_line}\n)*+')
         text, lines_before = "", 0
         for block in chain(blocks, [""]):
             # The next block is in view, for a cell that runs on into it.
             end, text = len(text), text + block
             position, parts = 0, []
             while position < end:
-                start = position
-                position = _match(plain, text, start, end).end()
-                parts.append(text[start:position])
-                lines_before += parts[-1].count("\n")
+                run = plain.match(text, position, end)
+                assert run
+                parts.append(run[0])
+                position, lines_before = run.end(), lines_before + run[0].count("\n")
                 if position < end:
                     line, position = self._rewrite_record(text, position, lines_before + 1)
                     parts.append(line)
@@ -90,10 +90,11 @@ class Quoting:
 
     def _split(self, style: str, text: str, position: int) -> tuple[list[str], int] | None:
         """The cells of the record that starts here and its end, unless it breaks the style."""
-        cells = []
-        while match := self._cells[style].match(text, position):
+        cells, (cell, escape) = [], self._patterns[style]
+        while match := cell.match(text, position):
             quoted, bare, after = match.groups()
-            cells.append(bare if quoted is None else re.sub(STYLES[style][1], r"\1", quoted))
+            is_escaped = quoted is not None or style == "backslash"
+            cells.append(escape.sub(r"\1", quoted or bare or "") if is_escaped else bare)
             position = match.end()
             if after != self.delimiter:
                 return cells, position
@@ -111,18 +112,18 @@ class Quoting:
         return sum(len(row) >= self.width and sum(layout.shape(row)) >= numbers for row in rows)
 
     @cached_property
-    def _cells(self) -> dict[str, re.Pattern[str]]:
+    def _patterns(self) -> dict[str, list[re.Pattern[str]]]:
+        """Of a cell with what ends it, and of an escape."""
         patterns = {}
-        for style, (inside, _) in STYLES.items():
-            unopened = '(?! *")' if style in ("doubled", "backslash") else ""
-            cell = rf'(?:P*"({inside})"P*|{unopened}([^D\n]*+))(D|\n|\Z)'
-            patterns[style] = re.compile(self._with_delimiter(cell))
+        for style, (quoted, bare, escape) in STYLES.items():
+            cell = rf'(?:P*"({quoted})"P*|({bare}))(D|\n|\Z)'
+            patterns[style] = [re.compile(self._with_delimiter(own)) for own in (cell, escape)]
         return patterns
 
     @cached_property
     def _plain_line(self) -> str:
         inside = r'[^"\\\nD]' if self.stated == "none" else r'[^"\\\n]'
-        cell = rf'(?:P?"(?:\\*{inside}|"")*"P*|P*(?:[^" D\n][^D\n]*)?)'
+        cell = rf'(?:P?"(?:\\*{inside}|"")*"P*|P*(?:[^" D\n\\]|[^" D\n][^D\n]*[^D\n\\])?)'
         return self._with_delimiter(f"{cell}(?:D{cell})*")
 
     def _with_delimiter(self, pattern: str) -> str:
@@ -130,9 +131,3 @@ class Quoting:
         padding = r"\x00" if self.delimiter == " " else " "
         delimiter = rf"\x{ord(self.delimiter):02x}" if self.delimiter.isascii() else self.delimiter
         return pattern.replace("P", padding).replace("D", delimiter)
-
-
-def _match(pattern: re.Pattern[str], text: str, start: int, end: int) -> re.Match[str]:
-    match = pattern.match(text, start, end)
-    assert match
-    return match
