@@ -41,5 +41,5 @@ def check(
             if not faults and load_client_table(settings, month, clients, place.scratch):
                 require_matching_clients(settings, ledger, month, clients, place.scratch)
     if faults:
-        raise BanksomError("\n".join(["A run would stop at the ledger gate.", *faults]))
+        raise BanksomError("\n".join(faults))
     print("The delivery passes the ledger gate.")

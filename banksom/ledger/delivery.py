@@ -1,66 +1,49 @@
-"""Faults that look like behaviour: thin months, doubled rows, amounts in cents, flipped signs.
-
-Each month is held against those near it, up to the as-of month, on a sample of whole clients.
-"""
+"""Faults that look like behaviour: missing clients, days or types, duplicates, cents and signs."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from statistics import median_high, median_low
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
-import pandas as pd
+import numpy as np
 
-from banksom.io.database import Database, sql_text
+from banksom.arrays import Floats
+from banksom.io.database import Database
+from banksom.ledger.chance import Rates
+from banksom.ledger.comparison import Comparison, Event, Excess, Mask
+from banksom.ledger.completeness import FINAL_DAYS
+from banksom.ledger.days import daily_shares, empty_days
 from banksom.ledger.findings import Finding, Rows
+from banksom.ledger.history import Clients, History, load_history, sources
 from banksom.ledger.ledger import Ledger
+from banksom.ledger.memos import Memos
 from banksom.ledger.soundness import TELLING_ROWS, pieces
-from banksom.ledger.storage import stored_files, view_rows
 from banksom.months import Month
 
-REACH = 3
-SAMPLED_ROWS_A_MONTH = 100_000
-# Below these, a month can differ from its neighbours by chance.
-MIN_CLIENTS = 15
-MIN_ROWS = 100
-MIN_ROWS_A_DAY = 3
 MIN_SHARED_ROWS = 5
+# Fewer of the bank's clients than this cannot move its segments.
+FEW_CLIENTS = 0.025
+OTHER_UNIT = 10
+OUTLANDISH = 100
+EXAMPLES = 200
+NOBODY = np.empty(0, np.uint64)
 
 
-def check_delivery(db: Database, ledger: Ledger, window: Sequence[Month]) -> Iterator[Finding]:
-    near = [month for month in ledger.months if window[0] - REACH <= month <= window[-1]]
-    if not near:
+def check_delivery(
+    db: Database, memos: Memos, window: Sequence[Month], accepted: Sequence[str]
+) -> Iterator[Finding]:
+    if not any(month in memos.ledger.parts for month in window):
         return
-    _draw_sample(db, ledger, near)
-    volumes = db.frame("ledger/volumes", reach=REACH)
-    review = _Review(db, ledger, [month for month in near if month >= window[0]], near, volumes)
-    for month in review.judged:
-        yield from review.days(month)
-        yield from review.volume(month)
-        yield from review.clients(month)
-    yield from review.doubles()
-    yield from review.departures("scales", "scale_change")
-    yield from review.departures("flips", "flipped_share")
+    history = load_history(db, memos, window)
+    review = _Review(memos.ledger, history, Comparison(history, window[0], accepted))
+    yield from review.respelled_ids()
+    yield from review.clients()
+    yield from review.days()
+    yield from review.kinds()
+    yield from review.rows()
+    yield from review.extremes()
+    yield from review.duplicate_files()
     yield from review.signs()
-
-
-def _draw_sample(db: Database, ledger: Ledger, months: Sequence[Month]) -> None:
-    stride = 1
-    while max(map(ledger.count_rows, months)) > stride * SAMPLED_ROWS_A_MONTH:
-        stride *= 2
-    for number, extract in enumerate(ledger.extracts):
-        files = [
-            file
-            for month in months
-            if month.index in extract.tallies
-            for bucket in range(0, ledger.buckets, stride)
-            for file in stored_files(extract.folder / "rows", month, bucket)
-        ]
-        if files or not number:
-            view_rows(db, "stored", files)
-            into = "insert into sampled" if number else "create or replace temp table sampled as"
-            values = {"source": number, "stride": stride}
-            db.connection.execute(f"{into}\n{sql_text('ledger/sample')}", values)
-    db.define("ledger/sample_repeats")
 
 
 def missing_days(ledger: Ledger, month: Month) -> list[range]:
@@ -69,102 +52,185 @@ def missing_days(ledger: Ledger, month: Month) -> list[range]:
     return [range(run.start() + 1, run.end() + 1) for run in re.finditer("0+", marks)]
 
 
+def _falls(values: Floats, factor: float, among: Mask | None = None) -> Event:
+    """To under `factor` times the client's least in the reference months."""
+
+    def event(month: int, references: list[int]) -> tuple[Mask, Mask]:
+        least = values[references].min(axis=0)
+        return (least > 0) & (among is None or among[month]), values[month] < factor * least
+
+    return event
+
+
+def _rises(values: Floats, factor: float) -> Event:
+    """To over `factor` times the client's most in the reference months."""
+
+    def event(month: int, references: list[int]) -> tuple[Mask, Mask]:
+        usual = values[references]
+        is_known = (usual > 0).all(axis=0) & (values[month] > 0)
+        return is_known, values[month] > factor * usual.max(axis=0)
+
+    return event
+
+
 @dataclass(frozen=True)
 class _Review:
-    db: Database
     ledger: Ledger
-    judged: list[Month]
-    near: list[Month]
-    volumes: pd.DataFrame
-    """sql/ledger/volumes.sql"""
+    history: History
+    comparison: Comparison
 
-    def days(self, month: Month) -> Iterator[Finding]:
-        others = [m for m in self.near if 0 < abs(m.index - month.index) <= REACH]
-        tally = self.ledger.tally(month)
-        days = tally.day_bits.bit_count()
-        if not others or tally.rows < MIN_ROWS_A_DAY * days:
-            return
-        if median_low(self._count_clients(other, other) for other in others) < MIN_CLIENTS:
-            return
-        usual = median_low(self.ledger.tally(other).day_bits.bit_count() for other in others)
-        detail = f"rows on {days} days against {usual} nearby"
-        yield self._finding("days_missing", 1 - days / usual, month, detail)
-        gap = self._longest_gap(month)
-        usual_gap = median_high(map(self._longest_gap, others))
-        yield self._finding("gap_days", gap - usual_gap, month, f"{gap} days in a row are empty")
+    def respelled_ids(self) -> Iterator[Finding]:
+        table = self.history.db.frame("delivery/respelled_clients", stride=self.history.stride)
+        table = table.set_index("month_index").reindex([m.index for m in self.history.months])
+        clients = [found if np.ndim(found) else NOBODY for found in table["respelled"]]
+        rates = Rates(np.array([*map(len, clients)], float), np.nan_to_num(table["count_clients"]))
+        yield from self._respelled("client_id", clients, rates, self.comparison.judged)
+        # The balance of an account's old spelling is carried on, however long ago it changed.
+        holds = self.history["has_respelled_account"]
+        holders = [self.history.clients[own > 0] for own in holds]
+        rates = Rates(holds.sum(axis=1), self.comparison.is_active.sum(axis=1))
+        yield from self._respelled("account_id", holders, rates, range(len(holds)))
 
-    def volume(self, month: Month) -> Iterator[Finding]:
-        pairs = self.volumes.query("month_index == @month.index and other_index != month_index")
-        continuing = pairs.query(
-            "count_continuing >= @MIN_CLIENTS and other_continuing_rows >= @MIN_ROWS"
-        )
-        if len(continuing):
-            shares = continuing["own_continuing_rows"] / continuing["other_continuing_rows"]
-        else:
-            # Nobody continues in the first month, and new clients have half a month's rows.
-            pairs = pairs.query("count_clients >= @MIN_CLIENTS and other_rows >= @MIN_ROWS")
-            shares = 2 * pairs["own_rows"] / pairs["other_rows"]
-        if len(shares):
-            share = median_high(shares)
-            detail = "far fewer rows for each client than nearby"
-            yield self._finding("rows_missing", 1 - share, month, detail)
+    def _respelled(
+        self, column: str, clients: Sequence[Clients], rates: Rates, positions: Iterable[int]
+    ) -> Iterator[Finding]:
+        """Needs no test of chance, unless the bank's ids come to look alike in other months too."""
+        for position in positions:
+            month, peers = self.history.months[position], self.comparison.peers(position)
+            is_habit = np.count_nonzero(rates.of(peers)) > 1
+            if hits := rates.excess(position, peers) if is_habit else rates.hits[position]:
+                share = hits / rates.trials[position]
+                before = self._rows(month - 1)[:1]
+                detail = f"{column} of {share:.0%} of the clients"
+                rows = self._rows(month, clients[position]) + before
+                yield Finding("respelled_ids", share, str(month), rows, month, detail)
 
-    def clients(self, month: Month) -> Iterator[Finding]:
-        """A bank can shrink, but its clients do not leave for one month, nor nearly all at once."""
-        before, after = month - 1, month + 1
-        count_before = self._count_clients(before, before)
-        around = min(count_before, self._count_clients(after, after))
-        if around >= 2 * MIN_CLIENTS:
-            share = self._count_clients(month, month) / around
-            detail = f"{share:.0%} of the clients of the months around it"
-            yield self._finding("clients_away", 1 - share, month, detail)
-        usual = self._count_clients(before - 1, before) / max(
-            self._count_clients(before - 1, before - 1), 1
-        )
-        is_regular = self.ledger.count_rows(before) >= 5 * count_before
-        if count_before >= 2 * MIN_CLIENTS and (usual > 0.5 or (not usual and is_regular)):
-            share = self._count_clients(before, month) / count_before
-            detail = f"{share:.0%} of the clients of {before}"
-            yield self._finding("clients_gone", 1 - share, month, detail)
+    def clients(self) -> Iterator[Finding]:
+        history, comparison, events = self.history, self.comparison, self.comparison.events
+        credits, debits = history["count_credits"], history["count_debits"]
+        has_joined = (comparison.is_active.cumsum(axis=0) > 0) & ~comparison.is_joining
+        loses_credits = _falls(history["inflow"], 0.5, has_joined)
+        loses_debits = _falls(debits, 0.25, has_joined)
+        halves_debits = _falls(debits, 0.5, comparison.is_established)
 
-    def doubles(self) -> Iterator[Finding]:
-        for extract, month, tally in pieces(self.ledger, self.judged):
+        def lapses(month: int, references: list[int]) -> tuple[Mask, Mask]:
+            one, other = loses_credits(month, references), loses_debits(month, references)
+            return one[0] | other[0], one[0] & one[1] | other[0] & other[1]
+
+        def reverses(month: int, references: list[int]) -> tuple[Mask, Mask]:
+            could, did = halves_debits(month, references)
+            lost = debits[references].min(axis=0) - debits[month]
+            gained = credits[month] - credits[references].max(axis=0)
+            return could, did & (gained > np.maximum(lost / 2, 1))
+
+        silent = list(events(_falls(comparison.is_active.astype(float), 1)))
+        yield from self._findings("clients_silent", silent, "of the regular clients have no rows")
+        reported = {excess.month for excess in silent if excess.share > FEW_CLIENTS}
+        lapsed = (e for e in events(lapses, vouching=True) if e.month not in reported)
+        yield from self._findings("clients_lapsed", lapsed, "of the regular clients lose them")
+        quieter = events(halves_debits, vouching=True)
+        yield from self._findings("debits_lost", quieter, "of the clients lose half their debits")
+        flipped = events(reverses, vouching=True)
+        yield from self._findings("flipped_share", flipped, "of the clients' debits turn credits")
+
+    def days(self) -> Iterator[Finding]:
+        shares = daily_shares(self.comparison)
+        for position in self.comparison.judged:
+            month = self.history.months[position]
+            if days := empty_days(self.comparison, shares, position):
+                runs = [
+                    [day for _, day in run]
+                    for _, run in groupby(enumerate(days), lambda pair: pair[1] - pair[0])
+                ]
+                named = (f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+                detail = f"days {', '.join(named)} are nearly or wholly empty"
+                # Balances that add up across the days show a long holiday.
+                is_vouched = self.comparison.is_vouched[position]
+                is_holiday = is_vouched[self.comparison.is_active[position]].mean() > 0.9
+                is_holiday &= days[-1] <= month.days - FINAL_DAYS and (position or days[0] > 1)
+                value = len(days) / 2 if is_holiday else len(days)
+                yield Finding("days_missing", value, str(month), self._rows(month), month, detail)
+
+    def kinds(self) -> Iterator[Finding]:
+        events, is_established = self.comparison.events, self.comparison.is_established
+        for kind, counts, largest, smallness in self.history.kinds():
+            users = f"of the regular `{kind}` users"
+            lost = events(_falls(counts, 0.25, is_established))
+            lost = (excess for excess in lost if excess.share * excess.among > FEW_CLIENTS)
+            yield from self._findings("type_lost", lost, f"{users} have few or none")
+            for sizes, word in ((largest, "larger"), (smallness, "smaller")):
+                found = events(_rises(sizes * is_established, OTHER_UNIT), vouching=True)
+                of_all = (replace(excess, share=excess.share * excess.among) for excess in found)
+                yield from self._findings(
+                    "scale_change", of_all, f"{users} have far {word} amounts"
+                )
+
+    def rows(self) -> Iterator[Finding]:
+        history, shares = self.history, self.comparison.shares
+        for measure, part, whole, words in (
+            ("untyped_share", "untyped", "debits", "of the debits are `other`"),
+            ("duplicate_share", "duplicates", "rows", "of the rows are duplicates"),
+            ("balance_breaks", "breaks", "rows", "of the rows break the chain"),
+            ("refund_share", "positive_spending", "spending", "of the spending is positive"),
+        ):
+            found = shares(history[f"count_{part}"], history[f"count_{whole}"])
+            yield from self._findings(measure, found, words)
+
+        # What a month lacks shows as a jump in the next, also if it is accepted or too old.
+        accepted, first = self.comparison.accepted, self.comparison.first_judged
+        is_judged = [month > first and str(month - 1) not in accepted for month in history.months]
+        jumps = history["jump"] > np.maximum(history["turnover"] / 4, 2)
+        is_active = self.comparison.is_active
+
+        def opens_elsewhere(month: int, references: list[int]) -> tuple[Mask, Mask]:
+            return is_active[month] & is_judged[month], jumps[month]
+
+        found = self.comparison.events(opens_elsewhere)
+        yield from self._findings("balance_jumps", found, "of the clients open at another balance")
+
+    def extremes(self) -> Iterator[Finding]:
+        """One value that outweighs the whole bank, and is far beyond any that it knows."""
+        totals = self.history.summary("totals")
+        for position in self.comparison.judged:
+            month, others = self.history.months[position], self.comparison.peers(position)
+            others = [i for i in others if self.ledger.count_rows(self.history.months[i]) >= 10]
+            precedents = self.comparison.precedents(position)
+            for column in ("amount", "balance") if others else ():
+                known, whole = (
+                    np.quantile([totals[other][key] for other in others], 0.75, method="lower")
+                    for key in (f"largest_{column}", f"all_{column}s")
+                )
+                before = (totals[i][f"largest_{column}"] for i in precedents)
+                limit = max(OUTLANDISH * max([known, *before]), whole)
+                if 0 < limit < totals[position][f"largest_{column}"]:
+                    rows = self._rows(month, condition=f"abs({column}) > {limit}")
+                    yield Finding("is_outlandish", 1, str(month), rows, month, f"one {column}")
+
+    def duplicate_files(self) -> Iterator[Finding]:
+        judged = [self.history.months[position] for position in self.comparison.judged]
+        for extract, month, tally in pieces(self.ledger, judged):
             if not tally.content_xor and not tally.ids and tally.rows >= TELLING_ROWS:
                 first = (Rows.of_month(extract, month),)
                 yield Finding("doubled_share", 1, str(month), first, month, "every row twice")
-        if len(self.ledger.extracts) < 2:
-            return
         named = set()
-        for row in self._judged_rows("overlaps").to_dict("records"):
+        for row in self.history.summary("overlaps"):
             month, numbers = Month(row["month_index"]), (row["source_number"], row["other_number"])
-            pair = [self.ledger.extracts[number] for number in sorted(numbers)]
-            is_copy = pair[0].sha256 == pair[1].sha256
-            if (row["count_shared"] >= MIN_SHARED_ROWS or is_copy) and row["shared"] > 0.5:
-                if (key := (month, *sorted(numbers))) in named:
-                    continue
+            extracts = sources(self.ledger, month)
+            pair = sorted((extracts[number] for number in numbers), key=lambda e: e.name)
+            is_telling = row["count_shared"] >= MIN_SHARED_ROWS or pair[0].sha256 == pair[1].sha256
+            key = (month, *sorted(numbers))
+            if month in judged and is_telling and row["shared"] > 0.5 and key not in named:
                 named.add(key)
-                rows = tuple(Rows(extract, f"booked_at = '{row['first_at']}'") for extract in pair)
+                first_shared = f"booked_at = '{row['first_at']}'"
+                rows = tuple(Rows.of_month(extract, month, first_shared) for extract in pair)
                 yield Finding("doubled_share", row["shared"], str(month), rows, month)
 
-    def departures(self, query: str, measure: str) -> Iterator[Finding]:
-        """How far a file's month is from most months near it, or from all of those before it."""
-        table = self._judged_rows(query, reach=REACH, min_clients=MIN_CLIENTS)
-        for _, pairs in table.groupby(["month_index", "source_number"]):
-            month, number = Month(int(pairs["month_index"].min())), pairs["source_number"].min()
-            extract = self.ledger.extracts[number]
-            tally = extract.tallies[month.index]
-            is_one_side = not ((tally.credits and tally.debits) or tally.typed)
-            if query == "flips" and is_one_side and tally.rows < self.ledger.count_rows(month):
-                continue  # the credits and the debits come in separate files
-            earlier = pairs.loc[pairs["other_index"] < month.index, "departure"]
-            value = max(median_low(pairs["departure"]), earlier.min() if len(earlier) > 1 else 0)
-            yield Finding(measure, value, str(month), (Rows.of_month(extract, month),), month)
-
     def signs(self) -> Iterator[Finding]:
-        table = self._judged_rows("signs")
-        for row in table.to_dict("records"):
-            month, extract = Month(row["month_index"]), self.ledger.extracts[row["source_number"]]
-            rows = (Rows.of_month(extract, month),)
+        """These need no history, so they also find a fault that every month has."""
+        for row in self.history.summary("signs"):
+            if (month := Month(row["month_index"])) < self.comparison.first_judged:
+                continue
+            rows = (Rows.of_month(sources(self.ledger, month)[row["source_number"]], month),)
             flipped, adding_up = row["count_flipped"], row["count_adding_up"]
             if flipped >= max(TELLING_ROWS, row["count_balances"] / 4):
                 share = flipped / (flipped + adding_up)
@@ -172,29 +238,24 @@ class _Review:
             if row["count_spending"] >= TELLING_ROWS:
                 share = row["count_positive_spending"] / row["count_spending"]
                 yield Finding("positive_spending", share, str(month), rows, month)
-        tallies = [self.ledger.tally(month) for month in self.near]
+        tallies = [self.ledger.tally(month) for month in self.history.months]
         is_new_bank = len(tallies) == 1 and tallies[0].balances  # its clients only open accounts
         if not any(tally.debits for tally in tallies) and not is_new_bank:
-            yield Finding("has_no_debits", 1, self._files(self.near[-1]))
+            names = [rows.extract.name for rows in self._rows(self.history.months[-1])]
+            yield Finding("has_no_debits", 1, ", ".join(names[:3] + ["..."] * (len(names) > 3)))
 
-    def _judged_rows(self, query: str, **values: int) -> pd.DataFrame:
-        table = self.db.frame(f"ledger/{query}", **values)
-        is_judged = table["month_index"].isin([month.index for month in self.judged])
-        return table[is_judged].sort_values(["month_index", "source_number"])
+    def _findings(self, measure: str, found: Iterable[Excess], words: str) -> Iterator[Finding]:
+        for excess in found:
+            month = excess.month
+            detail = f"{excess.rate:.0%} {words}, against {excess.usual:.0%} as a rule"
+            rows = self._rows(month, excess.clients)
+            yield Finding(measure, excess.share, str(month), rows, month, detail)
 
-    def _count_clients(self, month: Month, other: Month) -> int:
-        """The sampled clients who have rows in both months."""
-        volumes = self.volumes
-        is_pair = (volumes["month_index"] == month.index) & (volumes["other_index"] == other.index)
-        return int(volumes.loc[is_pair, "count_clients"].sum())
-
-    def _longest_gap(self, month: Month) -> int:
-        return max(map(len, missing_days(self.ledger, month)), default=0)
-
-    def _files(self, month: Month) -> str:
-        names = [extract.name for extract, _, _ in pieces(self.ledger, [month])]
-        return ", ".join(names[:3] + ["..."] * (len(names) > 3))
-
-    def _finding(self, measure: str, value: float, month: Month, detail: str) -> Finding:
-        rows = tuple(Rows.of_month(e, month) for e, _, _ in pieces(self.ledger, [month])[:2])
-        return Finding(measure, value, str(month), rows, month, detail)
+    def _rows(
+        self, month: Month, clients: Clients = NOBODY, condition: str = "true"
+    ) -> tuple[Rows, ...]:
+        """In each file of the month, those of some of these clients or else any."""
+        if len(clients):
+            hashes = ", ".join(f"{client}::ubigint" for client in clients[:EXAMPLES])
+            condition = f"hash(client_id) in ({hashes})"
+        return tuple(Rows.of_month(e, month, condition) for e, _, _ in pieces(self.ledger, [month]))

@@ -15,8 +15,11 @@ from banksom.io.database import Database
 from banksom.io.reading.formats import open_table
 from banksom.ledger import mapping
 from banksom.ledger.extract import Extract
+from banksom.ledger.storage import stored_files, view_rows
 from banksom.months import Month
 from banksom.settings.source import Source
+
+FILES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,20 @@ class Rows:
 
     extract: Extract
     condition: str
+    months: tuple[Month, ...]
     limit: int = 1
 
     @staticmethod
     def of_month(extract: Extract, month: Month, condition: str = "true") -> "Rows":
-        return Rows(
-            extract, f"date_trunc('month', booked_at) = '{month.first_day}' and {condition}"
-        )
+        in_month = f"date_trunc('month', booked_at) = '{month.first_day}'"
+        return Rows(extract, f"{in_month} and {condition}", (month,))
+
+    def exist(self, db: Database) -> bool:
+        """Asks the stored rows, which is much cheaper than the file."""
+        folder = self.extract.folder / "rows"
+        view_rows(db, "stored", [f for month in self.months for f in stored_files(folder, month)])
+        query = f"from stored where {self.condition} limit 1"
+        return bool(db.connection.execute(query).fetchall())
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,8 @@ def tabulate(
         if value > most[finding.measure] and shown[finding.measure] < PLACES_SHOWN:
             shown[finding.measure] += 1
             place += f", {finding.detail}" if finding.detail else ""
-            if lines := [_lines(db, rows, source, scratch) for rows in finding.rows]:
+            holders = islice((rows for rows in finding.rows if rows.exist(db)), FILES_SHOWN)
+            if lines := [_lines(db, rows, source, scratch) for rows in holders]:
                 place += f" ({' and '.join(lines)})"
             placed.append(place)
         row = table.setdefault(place, dict.fromkeys(most, 0))

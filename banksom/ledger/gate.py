@@ -66,6 +66,6 @@ def measure_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Pa
             soundness.check_columns(ledger, window),
             soundness.check_currencies(ledger, window),
             soundness.check_ids(db, ledger, as_of, scratch),
-            check_delivery(db, ledger, window),
+            check_delivery(db, memos, window, settings.source.accept_months),
         )
         return tabulate(db, list(findings), settings.source, scratch)

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from banksom.io.database import Database, sql_text
+from banksom.ledger.completeness import (
+    MONTHS_COMPARED,
+    daily_clients,
+    delivered_months,
+    is_finished,
+)
 from banksom.ledger.extract import Extract
 from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.months import Month
 from banksom.workspace.fingerprints import fingerprint
-
-FINAL_DAYS = 4
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,16 @@ class Ledger:
     def months(self) -> list[Month]:
         return sorted(self.parts)
 
+    @property
+    def delivered_months(self) -> list[Month]:
+        """Without those that have only a few stray rows."""
+        return delivered_months({month: self.count_rows(month) for month in self.parts})
+
     def last_complete_month(self) -> Month:
-        """The last month if it has rows in its final four days, and else the one before."""
-        last = self.months[-1]
-        return last if self.tally(last).day_bits >> (last.days - FINAL_DAYS) else last - 1
+        """The last delivered month if its rows reach its final days, and else the one before."""
+        months = self.delivered_months[-1 - MONTHS_COMPARED :]
+        *earlier, own = (daily_clients(self.files(month, 0), month) for month in months)
+        return months[-1] if is_finished(own, earlier) else months[-1] - 1
 
     def tally(self, month: Month) -> Tally:
         return self.parts[month].tally if month in self.parts else Tally()

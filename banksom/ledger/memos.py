@@ -10,6 +10,8 @@ from banksom.months import Month
 from banksom.workspace.cache import has_entry, new_entry
 from banksom.workspace.fingerprints import code_fingerprint, fingerprint
 
+CODE = ("ledger/*.py", "sql/ledger/*.sql", "sql/delivery/*.sql")
+
 
 @dataclass(frozen=True)
 class Memos:
@@ -20,7 +22,7 @@ class Memos:
 
     def get(self, month: Month, name: str, inputs: object, write: Callable[[Path], None]) -> Path:
         """The folder that `write` has filled for these inputs, now or in an earlier run."""
-        key = fingerprint(inputs, code_fingerprint("ledger/*.py", "sql/ledger/*.sql"))
+        key = fingerprint(inputs, code_fingerprint(*CODE))
         entry = self.ledger.memos / str(month) / f"{name}-{key}"
         if not has_entry(entry, self.scratch, reread=[*entry.glob("*")]):
             for outdated in entry.parent.glob(f"{name}-*"):

@@ -14,7 +14,7 @@ from banksom.ledger.extract import Extract
 from banksom.ledger.findings import Finding, Rows
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
-from banksom.ledger.storage import Tally, stored_files, view_rows
+from banksom.ledger.storage import Tally
 from banksom.months import Month
 
 IDS_COMPARED_AT_ONCE = 20_000_000
@@ -108,9 +108,8 @@ def check_ids(db: Database, ledger: Ledger, as_of: Month, scratch: Path) -> Iter
         )
         if hashes := json.loads((memo / "ids.json").read_bytes()):
             condition = f"hash(transaction_id) = {int(hashes[0])}::ubigint"
-            holders = [e for e in ledger.extracts if _has(db, e, group, condition)]
             place = "one id" if len(hashes) == 1 else "several ids, such as"
-            rows = tuple(Rows(extract, condition, limit=3) for extract in holders[:3])
+            rows = tuple(Rows(extract, condition, tuple(group), 3) for extract in ledger.extracts)
             yield Finding("shared_ids", len(hashes), place, rows)
             return
 
@@ -119,9 +118,3 @@ def _write_shared_ids(db: Database, ledger: Ledger, months: Sequence[Month], fol
     files = [file for month in months for file in ledger.files(month)]
     found = shared_ids(db, files, sum(ledger.tally(month).ids for month in months))
     (folder / "ids.json").write_text(json.dumps(found), encoding="utf-8")
-
-
-def _has(db: Database, extract: Extract, months: Sequence[Month], condition: str) -> bool:
-    files = [file for month in months for file in stored_files(extract.folder / "rows", month)]
-    view_rows(db, "stored", files)
-    return bool(db.connection.execute(f"from stored where {condition} limit 1").fetchall())

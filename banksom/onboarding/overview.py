@@ -45,26 +45,29 @@ def overview(
             sample_partials(settings, workspace, ledger, as_of) as partials,
             connect(settings.resources, workspace.scratch) as db,
         ):
-            yield _months(db, ledger, partials, as_of)
+            yield _months(db, ledger, partials, as_of.window(settings.longest_window))
             yield _types(db, settings, ledger, as_of)
             yield _unmatched(db, settings, workspace, ledger, as_of)
             yield _absent_features(settings, workspace, ledger, as_of)
             if partials.files(as_of.window(settings.eligibility.months), 0):
                 yield _eligibility(db, settings.eligibility, partials, as_of)
-    try:
-        require_window(settings, ledger, as_of)
-    except BanksomError as error:
-        yield f"A run would stop. {error}"
 
 
 def delivery_faults(
     settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month
 ) -> list[str]:
+    """Why a run would stop before it builds anything."""
+    faults = []
+    try:
+        require_window(settings, ledger, as_of)
+    except BanksomError as error:
+        faults.append(f"A run would stop. {error}")
     table = measure_ledger(settings, ledger, as_of, workspace.scratch)
     # Great Expectations takes seconds to load, and is only needed to word a fault.
-    if all(table[measure].max() <= most for measure, most in limits().items()):
-        return []
-    return [str(verdict) for verdict in judge("ledger", table) if not verdict.success]
+    if any(table[measure].max() > most for measure, most in limits().items()):
+        faults.append("A run would stop at the ledger gate.")
+        faults += [str(verdict) for verdict in judge("ledger", table) if not verdict.success]
+    return faults
 
 
 def _rows(settings: Settings, ledger: Ledger, as_of: Month) -> str:
@@ -79,12 +82,15 @@ def _rows(settings: Settings, ledger: Ledger, as_of: Month) -> str:
     return "\n".join(lines)
 
 
-def _months(db: Database, ledger: Ledger, partials: Partials, as_of: Month) -> str:
-    rows, breaks = [], {}
+def _months(db: Database, ledger: Ledger, partials: Partials, window: list[Month]) -> str:
+    as_of, rows, breaks = window[-1], [], {}
     if partials.folders and "balance" in ledger.inputs(as_of):
         db.view("partials", partials.files(partials.folders, 0))
         breaks = dict(db.frame("onboarding/breaks").to_numpy().tolist())
-    for month in ledger.months[0].through(as_of):
+    # Not every month since the first, which one row with a wrong year would make hundreds.
+    for month in sorted({*ledger.months, *window}):
+        if not ledger.months[0] <= month <= as_of:
+            continue
         ledger.open_rows(db, month, 0)
         clients = int(db.frame("onboarding/clients")["count_clients"].item()) * ledger.buckets
         broken = breaks[month.index] * ledger.buckets if month.index in breaks else ""

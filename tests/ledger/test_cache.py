@@ -3,7 +3,6 @@
 import os
 import pickle
 import shutil
-from datetime import datetime
 
 import pytest
 
@@ -81,12 +80,6 @@ def test_a_repeated_id_counts_once_and_rows_that_look_alike_are_kept(tmp_path):
     ledger = load(tmp_path, *files)
     assert read_back(ledger) == as_tuples(rows + nameless)
     assert sum(map(ledger.count_rows, ledger.months)) == len(rows) + 2
-
-
-@pytest.mark.parametrize(("day", "month"), [(28, "2025-03"), (27, "2025-02")])
-def test_a_month_is_complete_with_rows_in_its_last_four_days(tmp_path, day, month):
-    rows = [*ROWS, ROWS[0] | {"timestamp": datetime(2025, 3, day, 23, 59)}]
-    assert str(load(tmp_path, write_csv(tmp_path / "a.csv", rows)).last_complete_month()) == month
 
 
 def test_a_workspace_inside_the_listed_folder_is_not_read(tmp_path):

@@ -201,7 +201,7 @@ def test_check_shows_what_a_run_would_see():
     rows[0] |= {"type": "lottery", "amount": 123456, "client_id": "K99"}
     write_csv(Path("a.csv"), rows)
     output, code = command("check", "a.csv")
-    assert code == 0, output
+    assert code == 1, "a whole month is missing"
     for line in [
         r"2025-01 +400 +21 ",
         r"2025-02 +0 +0 +the whole month is missing",

@@ -1,0 +1,68 @@
+-- A row for each sampled account of a month. In a whole chain, in whatever order, each balance
+-- before a row is the balance after another. Only the opening and the closing are left over.
+with ends as (
+    select
+        client,
+        account_id,
+        unnest([balance::double - amount::double, balance::double]) as standing,
+        unnest([1, -1]) as side
+    from sampled
+    where balance is not null and not is_event
+),
+
+stepped as (
+    select
+        *,
+        -- Banks round: balances within one unit of each other count as the same.
+        coalesce(standing - lag(standing) over rising > 1, true) as is_step
+    from ends
+    window rising as (partition by client, account_id order by standing)
+),
+
+levelled as (
+    select
+        *,
+        count_if(is_step) over (partition by client, account_id order by standing) as level_number
+    from stepped
+),
+
+left_over as (
+    select
+        client,
+        account_id,
+        min(standing) as standing,
+        sum(side) as surplus
+    from levelled
+    group by client, account_id, level_number
+),
+
+chains as (
+    select
+        client,
+        account_id,
+        sum(greatest(surplus, 0)) as count_pieces,
+        min(standing) filter (surplus > 0) as opening,
+        min(standing) filter (surplus < 0) as closing
+    from left_over
+    group by client, account_id
+),
+
+counts as (
+    select
+        client,
+        account_id,
+        count(*) filter (balance is null and not is_event) as count_unreported
+    from sampled
+    group by client, account_id
+)
+
+select
+    $month::integer as month_index,
+    counts.client,
+    counts.account_id,
+    greatest(chains.count_pieces - 1 - counts.count_unreported, 0)::bigint as count_breaks,
+    counts.count_unreported = 0 and coalesce(chains.count_pieces, 0) <= 1 as is_whole,
+    if(is_whole, chains.opening, null) as opening,
+    if(is_whole, chains.closing, null) as closing
+from counts
+left join chains on counts.client = chains.client and counts.account_id = chains.account_id
