@@ -4,6 +4,9 @@ import duckdb
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 from typer.testing import CliRunner
 
 from banksom.catalogue import EVENT_TYPES, NON_FLOW_TYPES, TYPES
@@ -11,7 +14,7 @@ from banksom.cli import app
 from banksom.errors import BanksomError
 from banksom.months import Month
 from banksom.settings import load_settings
-from banksom.simulation import PERSONAS, Shift, extract, simulate
+from banksom.simulation import CATEGORIES, LEADING_CATEGORIES, PERSONAS, Shift, extract, simulate
 
 CLIENTS = 2000
 
@@ -44,6 +47,21 @@ def debits_by_persona(bank):
 @pytest.fixture(scope="module")
 def bank(tmp_path_factory):
     return simulate(tmp_path_factory.mktemp("bank"), CLIENTS, 12)
+
+
+@pytest.fixture(scope="module")
+def cards(tmp_path_factory):
+    return simulate(tmp_path_factory.mktemp("cards"), 1000, 12, seed=7, cards_only=True)
+
+
+def category_shares(bank):
+    """Each category's share of a client's debits, indexed by persona and client."""
+    counts = query(
+        bank,
+        """select persona, client_id, category, count(*) as debits
+        from ledger join personas using (client_id) where category is not null group by all""",
+    ).pivot_table(index=["persona", "client_id"], columns="category", values="debits", fill_value=0)
+    return counts.div(counts.sum(axis=1), axis=0)
 
 
 def test_files_have_the_native_columns(bank):
@@ -195,6 +213,79 @@ def test_a_larger_bank_written_in_small_groups_holds_the_smaller_one(bank, tmp_p
     assert rows.pop("transaction_id").is_unique
     shared = rows[rows["client_id"] <= f"C{CLIENTS:07}"].reset_index(drop=True)
     assert shared.equals(pd.read_parquet(bank.transactions[0]))
+
+
+def test_categories_label_purchases_and_change_no_other_column(bank, tmp_path):
+    labelled = simulate(tmp_path, CLIENTS, 2, categories=True)
+    rows = pq.read_table(labelled.transactions[1])
+    assert rows.drop_columns("category").equals(pq.read_table(bank.transactions[1]))
+    assert labelled.clients.read_bytes() == bank.clients.read_bytes()
+    rows = rows.to_pandas()
+    unlabelled = ("cw", "branch", "so", "loan", "fee", "own_transfer")
+    assert rows["category"].notna().equals((rows["amount"] < 0) & ~rows["type"].isin(unlabelled))
+    assert set(rows["category"].dropna()) == set(CATEGORIES)
+    assert set(rows["category"][rows["type"] == "air"]) == {"Phone"}
+
+
+def test_a_bank_of_cards_has_no_other_debits_and_its_balances_chain(cards):
+    kinds = query(cards, "select distinct type, sign(amount), category is not null from ledger")
+    assert set(kinds.itertuples(index=False)) == {
+        ("pos", -1, True),
+        ("other", 1, False),
+        ("interest", 1, False),
+    }
+    breaks = """select count(*) from (select 1 from ledger qualify
+        balance - amount <> lag(balance) over (partition by account_id order by timestamp))"""
+    assert scalar(cards, breaks) == 0
+
+
+def test_tickets_suit_their_categories(cards):
+    tickets = dict(query(cards, "select category, -median(amount) from ledger group by 1").values)
+    assert tickets["Travel"] > 2 * tickets["Groceries"] > 4 * tickets["Public transport"]
+
+
+def test_each_persona_buys_most_of_its_leading_categories(cards):
+    means = category_shares(cards).groupby("persona").mean()
+    for persona in PERSONAS:
+        assert set(means[list(LEADING_CATEGORIES[persona])].idxmax()) == {persona}
+
+
+def test_what_clients_buy_reveals_most_personas_but_not_all(cards):
+    shares = category_shares(cards)
+    found = KMeans(5, n_init=10, random_state=0).fit_predict(scale(shares**0.5))
+    assert 0.75 < adjusted_rand_score(shares.index.get_level_values("persona"), found) < 0.95
+
+
+def test_full_overlap_leaves_the_personas_without_tastes(tmp_path):
+    digital, cash = (
+        simulate(tmp_path / name, 200, 1, overlap=1, shares=weights, cards_only=True)
+        for name, weights in {"digital": (0, 1, 0, 0, 0), "cash": (0, 0, 0, 0, 1)}.items()
+    )
+    assert digital.transactions[0].read_bytes() == cash.transactions[0].read_bytes()
+
+
+def test_a_shift_changes_what_clients_buy(cards, tmp_path):
+    shift = Shift(Month.parse("2025-02"), 1, "digital")
+    shifted = simulate(tmp_path, 1000, 2, seed=7, cards_only=True, shift=shift)
+    assert shifted.transactions[0].read_bytes() == cards.transactions[0].read_bytes()
+    travel = "select avg((category = 'Travel')::int) from ledger where month(timestamp) = 2"
+    assert scalar(shifted, travel) > 1.5 * scalar(cards, travel)
+
+
+def test_a_larger_bank_of_cards_holds_the_smaller_one(cards, tmp_path, monkeypatch):
+    monkeypatch.setattr(extract, "_GROUP_ROWS", 5000)
+    rows = pd.read_parquet(simulate(tmp_path, 5000, 1, seed=7, cards_only=True).transactions[0])
+    shared = rows[rows["client_id"] <= "C0001000"].reset_index(drop=True)
+    assert shared.equals(pd.read_parquet(cards.transactions[0]))
+
+
+@pytest.mark.parametrize("option", ["categories", "cards_only"])
+def test_the_command_writes_categories_as_csv(tmp_path, option):
+    arguments = f"simulate --clients 50 --months 1 --format csv --{option.replace('_', '-')} --out"
+    assert CliRunner().invoke(app, [*arguments.split(), str(tmp_path)]).exit_code == 0
+    twin = simulate(tmp_path / "twin", 50, 1, **{option: True})
+    text = pd.read_csv(tmp_path / "transactions" / "2025-01.csv")["category"]
+    assert text.equals(pd.read_parquet(twin.transactions[0])["category"])
 
 
 def test_one_client_is_enough(tmp_path):

@@ -25,6 +25,10 @@ def simulate(
         Literal["parquet", "csv"], typer.Option("--format", help="Format of the transaction files")
     ] = "parquet",
     transaction_ids: Annotated[bool, typer.Option(help="Add a transaction_id column")] = False,
+    categories: Annotated[bool, typer.Option(help="Add a column of spending categories")] = False,
+    cards_only: Annotated[
+        bool, typer.Option(help="Make every debit a card payment, with a category")
+    ] = False,
 ) -> None:
     """Write a synthetic bank with five known personas."""
     from banksom.simulation import bank
@@ -42,6 +46,8 @@ def simulate(
         start=first,
         file_format=file_format,
         transaction_ids=transaction_ids,
+        categories=categories,
+        cards_only=cards_only,
         on_month=lambda month: typer.echo(f"Wrote {month}", err=True),
     )
     typer.echo(

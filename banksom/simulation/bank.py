@@ -52,6 +52,8 @@ def simulate(
     start: Month = DEFAULT_START,
     file_format: Format = "parquet",
     transaction_ids: bool = False,
+    categories: bool = False,
+    cards_only: bool = False,
     overlap: float = OVERLAP,
     shares: Sequence[float] = SHARES,
     shift: Shift | None = None,
@@ -59,22 +61,25 @@ def simulate(
 ) -> SimulatedBank:
     """Write a transaction file a month, a client table, the true personas and a settings file.
 
+    `categories` adds a column of spending categories and changes no other. `cards_only` implies it,
+    and makes every debit a card payment.
     `overlap` runs from 0 (a persona's clients share all traits) to 1 (personas mean nothing).
     `shares` weigh the personas, in the order of `PERSONAS`. `on_month` hears of each month written.
     """
     _check(clients, months, seed, start, file_format, overlap, shares, shift)
+    categories = categories or cards_only
     folder = BankFolder(Path(out))
     calendar = start.through(start + (months - 1))
     files = [folder.transactions / f"{month}.{file_format}" for month in calendar]
     rows = 0
     try:
         folder.clear()
-        population = Population(clients, seed, overlap, shares)
+        population = Population(clients, seed, overlap, shares, categories, cards_only)
         truth = {"client_id": client_ids(clients), "persona": population.personas}
         with folder.writing(folder.clients) as path:
             pq.write_table(_client_table(population.habits), path)
 
-        writer = ExtractWriter(clients, file_format, transaction_ids)
+        writer = ExtractWriter(clients, file_format, transaction_ids, categories)
         for number, (month, file) in enumerate(zip(calendar, files, strict=True)):
             if shift and month == shift.month:
                 population.convert(shift.share, shift.persona)

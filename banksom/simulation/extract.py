@@ -15,6 +15,8 @@ import pyarrow.parquet as pq
 from banksom.catalogue import TYPES
 from banksom.months import Month
 from banksom.simulation.habits import Records
+from banksom.simulation.kernel import NO_CATEGORY
+from banksom.simulation.spending import CATEGORIES
 
 Format = Literal["parquet", "csv"]
 
@@ -23,6 +25,7 @@ _GROUP_ROWS = 250_000
 _QUEUED_GROUPS = 12
 _MONEY = pa.decimal128(18, 2)
 _TYPE_NAMES = pa.array(TYPES)
+_CATEGORY_NAMES = pa.array(CATEGORIES)
 
 
 def client_ids(clients: int) -> pa.Array:
@@ -30,8 +33,11 @@ def client_ids(clients: int) -> pa.Array:
 
 
 class ExtractWriter:
-    def __init__(self, clients: int, file_format: Format, transaction_ids: bool) -> None:
+    def __init__(
+        self, clients: int, file_format: Format, transaction_ids: bool, categories: bool
+    ) -> None:
         self._format, self._transaction_ids = file_format, transaction_ids
+        self._categories = categories
         self._clients = client_ids(clients)
         accounts = np.arange(2 * clients)
         self._accounts = _numbered("A", 10 * (accounts // 2 + 1) + accounts % 2, 8)
@@ -59,7 +65,7 @@ class ExtractWriter:
         return pq.ParquetWriter(
             path,
             schema,
-            use_dictionary=["type"],
+            use_dictionary=["type", "category"],
             write_statistics=["timestamp"],
             store_decimal_as_integer=True,
             store_schema=False,
@@ -90,7 +96,7 @@ class ExtractWriter:
     def _batch(self, records: Records, midnight: np.datetime64) -> pa.RecordBatch:
         accounts = np.ascontiguousarray(records["account"])
         types = np.ascontiguousarray(records["type"])
-        return pa.record_batch(
+        batch = pa.record_batch(
             {
                 "client_id": self._clients.take(accounts >> 1),
                 "account_id": self._accounts.take(accounts),
@@ -100,6 +106,11 @@ class ExtractWriter:
                 "balance": _money(records["balance"]),
             }
         )
+        if not self._categories:
+            return batch
+        codes = np.ascontiguousarray(records["category"])
+        names = pa.DictionaryArray.from_arrays(codes, _CATEGORY_NAMES, mask=codes == NO_CATEGORY)
+        return batch.append_column("category", names)
 
 
 def _numbered(prefix: str, numbers: Records, width: int) -> pa.Array:

@@ -69,6 +69,7 @@ HABITS = np.dtype(
         ("naedos", "i1"),  # how many of the orders are early ones
         ("late_orders", "i1"),  # how many fall due long after payday, and so may bounce
         ("stops", "i1"),
+        ("pays_fees", "i1"),
         ("quality_banking", "i1"),
         ("age", "i1"),
     ],
@@ -76,14 +77,17 @@ HABITS = np.dtype(
 )
 
 
-def draw_habits(traits: Traits, rng: np.random.Generator) -> Records:
+def draw_habits(traits: Traits, rng: np.random.Generator, cards_only: bool) -> Records:
     """The draws do not depend on the traits, so a client who changes persona keeps their quirks."""
     habits = np.zeros(len(traits["income"]), HABITS)
     income = 100 * (2300 + 10200 * np.exp(0.86 * traits["income"]))
     side_income = _set_pay(habits, income, rng)
-    _set_commitments(habits, traits, rng)
-    _set_casual(habits, traits, side_income, rng)
+    if not cards_only:
+        _set_commitments(habits, traits, rng)
+    _set_casual(habits, traits, side_income, rng, cards_only)
     _set_reserves(habits, traits, income, rng)
+    habits["saving"] *= not cards_only
+    habits["pays_fees"] = not cards_only
     _set_membership(habits, rng)
     habits["quality_banking"] = ndtr(traits["quality"]) > 0.09
     habits["age"] = np.minimum(18 + 21 * np.exp(0.45 * traits["age"]), 90)
@@ -130,13 +134,16 @@ def _set_commitments(habits: Records, traits: Traits, rng: np.random.Generator) 
 
 
 def _set_casual(
-    habits: Records, traits: Traits, side_income: Floats, rng: np.random.Generator
+    habits: Records, traits: Traits, side_income: Floats, rng: np.random.Generator, cards_only: bool
 ) -> None:
     rates = np.column_stack([_among_users(traits[name], *CASUAL[name][:3]) for name in CASUAL])
     # Even the quietest clients get at their money somehow.
     cash, card, credits = (list(CASUAL).index(name) for name in ("cw", "pos", "credits"))
     shortfall = np.maximum(12.5 - rates.sum(axis=1) + rates[:, credits] - habits["orders"], 0)
     rates[:, [cash, card]] += shortfall[:, None] / 2
+    if cards_only:
+        rates[:, card] = rates.sum(axis=1) - rates[:, credits]
+        rates *= [name in ("pos", "credits") for name in CASUAL]
     sizes = np.array([100.0 * activity.size for activity in CASUAL.values()])
     sizes = sizes * rng.lognormal(0, 0.45, rates.shape)
     sizes[:, cash] *= np.exp(0.4 * traits["cash_size"])

@@ -13,7 +13,14 @@ from banksom.catalogue import TYPES
 from banksom.jit import jit
 
 ROW = np.dtype(
-    [("amount", "i8"), ("balance", "i8"), ("account", "i4"), ("second", "i4"), ("type", "i1")],
+    [
+        ("amount", "i8"),
+        ("balance", "i8"),
+        ("account", "i4"),
+        ("second", "i4"),
+        ("type", "i1"),
+        ("category", "i1"),
+    ],
     align=True,
 )
 """`account` is twice the client's number, plus 1 for a savings account."""
@@ -30,6 +37,7 @@ _FEE, _INTEREST, _TRANSFER, _REFUSED, _BOUNCED, _DISPUTED = (
     for name in ("fee", "interest", "own_transfer", "insuf_funds", "do_insuf_funds", "do_dispute")
 )
 CREDIT = -1
+NO_CATEGORY, BY_TASTE = -1, -2
 _HOUR = 3600
 _MINIMUM_BALANCE = 2500
 _LEAST_INTEREST = 1000
@@ -127,7 +135,7 @@ def _schedule(
         due = _add(plan, due, _TRANSFER, 0.7 * balances[1])
     if is_month_end:
         due = _add(plan, due, _INTEREST, 0.004 * max(balances))
-        due = _add(plan, due, _FEE, -300 - 1000 * _uniform(for_life, 30))
+        due = _add(plan, due, _FEE, client.pays_fees * (-300 - 1000 * _uniform(for_life, 30)))
     return due
 
 
@@ -215,3 +223,32 @@ def simulate_day(
                 count += 1
                 account, cents = 1, -cents
     return count
+
+
+@jit(nogil=True)
+def categorise(
+    rows: Array,
+    tastes: Array,
+    type_categories: Array,
+    ticket_fit: Array,
+    seed: np.uint64,
+    month: int,
+    day: int,
+) -> None:
+    """Set each row's category. It is drawn given the amount, so no amount has to change."""
+    cumulative = np.empty(tastes.shape[1])
+    for row in rows:
+        row.category = type_categories[row.type] if row.amount < 0 else NO_CATEGORY
+        if row.category != BY_TASTE:
+            continue
+        client, digits = row.account >> 1, math.frexp(float(-row.amount))[1]
+        total = 0.0
+        for category in range(len(cumulative)):
+            total += tastes[client, category] * ticket_fit[digits, category]
+            cumulative[category] = total
+        today = _mix(_mix(_mix(seed, client), 1000 + month), 1000 + day)
+        pick = total * _uniform(today, 1000 + row.second)
+        chosen = 0
+        for limit in cumulative:
+            chosen += int(limit < pick)
+        row.category = chosen
