@@ -28,7 +28,7 @@ def with_notes(folder, notes, delimiter="|", at=5):
 @pytest.mark.parametrize(("at", "last"), [(5, 21), (5, 6), (0, 37), (2, 21)])
 def test_two_stray_quotes_are_refused_by_line_and_read_with_the_setting(tmp_path, at, last):
     path = with_notes(tmp_path, {5: '"Corner Caf', last: 'Shop"'}, at=at)
-    with pytest.raises(BanksomError, match=rf't.csv, line 5 .* line {last},.*quotes = "none"'):
+    with pytest.raises(BanksomError, match=rf't.csv, line 5 .* line {last},.*quotes to "none"'):
         load(tmp_path, path, unreadable_tolerance=0.5)
     assert read_whole(tmp_path, path, quotes="none") == CLEAN
 
@@ -130,3 +130,10 @@ def test_a_second_header_in_another_order_is_not_passed_over(tmp_path):
         path.read_text() + "client_id,timestamp,balance,type,amount\n7,2025-01-01,9,pos,-1\n"
     )
     assert read_whole(tmp_path, path)[1] == {"timestamp": 1}
+
+
+def test_the_count_of_lines_exposes_a_reader_that_swallows_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(Quoting, "is_plain", lambda *_: True)
+    (extract,) = load(tmp_path, with_notes(tmp_path, {5: '"Corner Caf', 21: 'Shop"'})).extracts
+    stored = sum(tally.rows for tally in extract.tallies.values())
+    assert (extract.rows, stored, extract.skipped, extract.rejects) == (36, 20, {}, ())

@@ -79,7 +79,7 @@ class Quoting:
                     raise BanksomError(
                         f"{self.name}, line {line:,} opens a quote that ends in line {last:,}, and "
                         "these lines look like rows of their own. If they are, remove the quote "
-                        f'mark or set source.quotes = "none". If they are one row, set it to '
+                        f'mark or set source.quotes to "none". If they are one row, set it to '
                         f'"{style}".'
                     )
                 return found
