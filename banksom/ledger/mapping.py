@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from banksom.catalogue import EVENT_TYPES, TYPES
 from banksom.io.database import Database, sql_text
 from banksom.io.reading.dates import Dates, find_dates, timestamp_sql
-from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import CURRENCY, AmbiguousError, Mark, find_mark, number_sql
 from banksom.io.reading.table import Table, literal
 from banksom.ledger import unmapped, words
+from banksom.ledger.rules import ignored_sql, is_among, type_sql, unbooked_sql
 from banksom.ledger.signs import Signs
-from banksom.settings.source import IGNORE, Rule, Source
+from banksom.settings.source import Source
 
 MONEY = "decimal(18, 4)"
 MONEY_FIELDS = ("amount", "debit", "credit", "balance")
@@ -146,7 +145,7 @@ def define_mapped(
         )
     balance = money("balance")
     if {"balance", "balance_direction"} <= fields.keys():
-        is_overdrawn = _is_among(text("balance_direction"), sorted(words.DEBIT_CODES))
+        is_overdrawn = is_among(text("balance_direction"), sorted(words.DEBIT_CODES))
         balance = f"if({is_overdrawn}, -abs({balance}), {balance})"
     booked_at = timestamp_sql(table, fields["timestamp"], style.dates, source.timezone)
     if "time" in fields:
@@ -165,9 +164,9 @@ def define_mapped(
         "credit_marked_side": marked_side("credit"),
         "side": _side(table, source, fields, style),
         "is_header": _is_header(table, fields),
-        "is_ignored": _is_ignored(table, source),
-        "is_unbooked": _is_unbooked(table, source, fields),
-        "type": _type(table, source, fields),
+        "is_ignored": ignored_sql(table, source),
+        "is_unbooked": unbooked_sql(table, source, fields),
+        "type": type_sql(table, source, fields),
         "balance": balance,
         "timestamp_cell": cell("timestamp"),
         "amount_cell": amount_cell,
@@ -205,7 +204,7 @@ def _side(table: Table, source: Source, fields: Fields, style: Style) -> str:
     if column is None:
         return "-1" if "debit" in fields else "null::integer"
     text = table.text(column)
-    return f"case when {_is_among(text, debits)} then -1 when {_is_among(text, credits)} then 1 end"
+    return f"case when {is_among(text, debits)} then -1 when {is_among(text, credits)} then 1 end"
 
 
 def _is_header(table: Table, fields: Fields) -> str:
@@ -228,67 +227,3 @@ def _currency(db: Database, table: Table, fields: Fields) -> str:
         if db.connection.view("sampled_cells").filter(f"{symbol} <> ''").limit(1).fetchall():
             return f"nullif({symbol}, '')"
     return "null::varchar"
-
-
-def _type(table: Table, source: Source, fields: Fields) -> str:
-    """NULL where no rule matches, or the type is none of ours."""
-    if rules := source.type_rules:
-        cases = [f"when {_matches(table, rule)} then '{rule.type}'" for rule in rules if rule.type]
-        return f"case {' '.join(cases)} end" if cases else "null::varchar"
-    if "type" not in fields:
-        return "null::varchar"
-    cell, known = f"c{fields['type']}::varchar", ", ".join(map(literal, TYPES))
-    plain = f"code({table.text(fields['type'])})"
-    return f"case when {cell} in ({known}) then {cell} when {plain} in ({known}) then {plain} end"
-
-
-def _is_ignored(table: Table, source: Source) -> str:
-    """A rule added at the end must work, so only earlier rules that are meant as exceptions win."""
-    tests = []
-    for number, rule in enumerate(source.rules):
-        if rule.type == IGNORE:
-            exceptions = [
-                f"not ({_matches(table, earlier)})"
-                for earlier in source.rules[:number]
-                if earlier.type in EVENT_TYPES or (earlier.type and _names(earlier, rule.columns))
-            ]
-            tests.append(" and ".join([_matches(table, rule), *exceptions]))
-    return " or ".join(tests) or "false"
-
-
-def _is_unbooked(table: Table, source: Source, fields: Fields) -> str:
-    """Whether a status says pending, declined or the like, and no rule speaks of that status."""
-    tests = []
-    for column in (column for field, column in fields.items() if field.startswith("status ")):
-        name, text = table.header[column], table.text(column)
-        if words.STATUS_FLAG.fullmatch(words.words_of(name)):
-            says_so = _is_among(text, words.YES)
-        else:
-            says_so = _has_words(text, words.UNBOOKED_WORDS.split(", "))
-        rules = [rule for rule in source.type_rules if rule.type and _names(rule, [name])]
-        tests.append(" and ".join([says_so, *(f"not ({_matches(table, r)})" for r in rules)]))
-    return " or ".join(tests) or "false"
-
-
-def _names(rule: Rule, columns: Iterable[str]) -> bool:
-    return {*map(column_key, columns)} <= {*map(column_key, rule.columns)}
-
-
-def _matches(table: Table, rule: Rule) -> str:
-    def text(name: str) -> str:
-        return table.text(table.require(name, f"Mend the rule for the type {rule.type}."))
-
-    tests = [_is_among(text(name), codes) for name, codes in rule.when.items()]
-    tests += [_has_words(text(name), listed) for name, listed in rule.contains.items()]
-    return " and ".join(tests) or "true"
-
-
-def _has_words(text: str, listed: Iterable[str]) -> str:
-    patterns = (
-        "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in word.strip()) for word in listed
-    )
-    return f"has_words({text}, {literal('|'.join(patterns))})"
-
-
-def _is_among(text: str, codes: Iterable[str]) -> str:
-    return f"code({text}) in ({', '.join(f'lower({literal(c.strip())})' for c in codes)})"
