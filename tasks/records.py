@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import UUID
 
+import httpx
 from filelock import FileLock, Timeout
 from prefect import Flow, State, get_client
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
@@ -67,9 +68,11 @@ def flush_records() -> None:
 
 def stop_if_cancelled() -> None:
     """Prefect itself stops only a deployment's run: not a command's, nor a month inside one."""
-    if ids := list(_open_runs.get()):
-        with get_client(sync_client=True) as client:
-            runs = client.read_flow_runs(flow_run_filter=_with_ids(ids))
+    if not (ids := list(_open_runs.get())):
+        return
+    # A server that is away for a moment has cancelled nothing.
+    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
+        runs = client.read_flow_runs(flow_run_filter=_with_ids(ids))
         if any(run.state_type in ("CANCELLING", "CANCELLED") for run in runs):
             raise RunCancelled(CANCELLED)
 
