@@ -56,6 +56,9 @@ def find_status(workspace: Workspace, origin: Origin | None, read_all: bool = Fa
             except (BanksomError, OSError) as error:
                 settings, status.has_trouble_reading = None, True
                 status.notes.append(f"Not compared with the settings and files of today: {error}")
+        elif workspace.published_months():
+            status.has_trouble_reading = True
+            status.notes.append("Not compared: the last run's settings are unknown. Give --config.")
         failed = failures(workspace)
         if reading := failed.pop(READING, None):
             status.has_trouble_reading |= bool(reading.message) or not holder

@@ -41,6 +41,12 @@ def test_a_damaged_origin_is_forgotten(empty, damage):
     assert last_origin(empty) is None
 
 
+def test_status_does_not_vouch_for_months_that_it_cannot_compare(workspace):
+    (workspace.state / "origin.json").unlink()
+    status = find_status(workspace, last_origin(workspace))
+    assert status.has_trouble_reading and "--config" in status.notes[0]
+
+
 def test_a_damaged_failure_still_counts_until_the_month_succeeds(empty, damage):
     for subject in ("2025-06", READING):
         with pytest.raises(BanksomError), attempt(empty, subject):
