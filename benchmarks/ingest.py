@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from banksom.catalogue import FLOW_TYPES
+from banksom.catalogue.channels import FLOW_TYPES
 from banksom.io.database import connect
 from banksom.io.reading.formats import open_table
 from banksom.ledger import ingest, mapping

@@ -7,6 +7,7 @@ from prefect import flow, unmapped
 from prefect.runtime import flow_run
 
 from banksom.features.clients import Clients
+from banksom.features.own import check_own_features
 from banksom.features.store import FeatureTables
 from banksom.ledger import Ledger
 from banksom.months import Month
@@ -27,6 +28,7 @@ from banksom.tasks.features import (
     check_partials,
     find_eligible_clients,
     keep_closing_balances,
+    look_back,
     plan_buckets,
     summarise_bucket,
 )
@@ -35,7 +37,6 @@ from banksom.tasks.fitting import (
     compare_fits,
     fit_segments,
     label_with_fit,
-    look_back,
     sample_clients,
 )
 from banksom.tasks.labelling import assign_segments, choose_model, label_clients, measure_drift
@@ -45,6 +46,7 @@ from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
 from banksom.tasks.runner import finished, require_workers, shared, task_runner
 from banksom.tasks.sources import read_sources
+from banksom.tracking.history import History
 from banksom.workspace import Workspace
 from banksom.workspace.results import Published
 from banksom.workspace.run import Run, new_run
@@ -77,6 +79,7 @@ def run_month(
             name_run(str(month))
             return already_published(workspace, month)
 
+        check_own_features(settings)
         started = time.perf_counter()
         ledger, sources = read_sources(settings, workspace)
         ingest = StageResult(timings={"ingest": round(time.perf_counter() - started, 3)})
@@ -90,14 +93,17 @@ def run_month(
                     show_passed_gates(Published(month, workspace.published(month)).manifest)
                     return already_published(workspace, month)
                 require_workers(run)
-                inputs = prepare_inputs(run, ledger, sources, ingest)
-                found = find_segments(run, inputs.clients, inputs.features)
+                history = look_back(run)
+                inputs = prepare_inputs(run, ledger, sources, history, ingest)
+                found = find_segments(run, inputs.clients, inputs.features, history)
                 results = report_and_publish(run, inputs, found)
             report_results(run, results)
         return results
 
 
-def prepare_inputs(run: Run, ledger: Ledger, sources: Sources, ingest: StageResult) -> Inputs:
+def prepare_inputs(
+    run: Run, ledger: Ledger, sources: Sources, history: History, ingest: StageResult
+) -> Inputs:
     delivery = check_delivery(run, ledger)
     planned = plan_buckets(run, ledger, wait_for=[delivery])
     each = unmapped(shared(run, planned.buckets))
@@ -106,15 +112,16 @@ def prepare_inputs(run: Run, ledger: Ledger, sources: Sources, ingest: StageResu
     )
     partials = check_partials(run, ledger, planned, buckets)
     clients = find_eligible_clients(run, partials)
-    features = build_features(run, ledger, partials, clients)
+    features = build_features(run, ledger, partials, clients, history)
     fingerprints = take_fingerprints(run.settings, run.workspace, sources, run.month, run.refit)
-    balances = keep_closing_balances(run, ledger, partials, fingerprints.months)
+    balances = keep_closing_balances(run, partials, fingerprints.months)
     others = [ingest, planned, *buckets.result(), partials, balances]
     return Inputs(fingerprints, delivery, clients, features, others)
 
 
-def find_segments(run: Run, clients: Clients, features: FeatureTables) -> Segmentation:
-    history = look_back(run)
+def find_segments(
+    run: Run, clients: Clients, features: FeatureTables, history: History
+) -> Segmentation:
     samples = sample_clients(run, features)
     plan = choose_k(run, samples, history)
     each = unmapped(shared(run, len(plan.fits)))

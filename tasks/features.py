@@ -13,8 +13,14 @@ from banksom.gates import pass_gate
 from banksom.ledger import Ledger
 from banksom.records import StageResult
 from banksom.tasks.stage import stage
+from banksom.tracking.history import History, read_history
 from banksom.workspace.archive import Months
 from banksom.workspace.run import Run
+
+
+@stage("history")
+def look_back(run: Run) -> History:
+    return read_history(run.workspace, run.month, run.refit)
 
 
 @stage("plan partials")
@@ -38,11 +44,8 @@ def check_partials(
 
 
 @stage("closing balances")
-def keep_closing_balances(
-    run: Run, ledger: Ledger, partials: Partials, months: Months
-) -> StageResult:
-    if "balance" in ledger.inputs(run.month):
-        keep_balances(run.settings.resources, run.workspace, partials, months, run.folder)
+def keep_closing_balances(run: Run, partials: Partials, months: Months) -> StageResult:
+    keep_balances(run.settings.resources, run.workspace, partials, months, run.folder)
     return StageResult()
 
 
@@ -52,8 +55,12 @@ def find_eligible_clients(run: Run, partials: Partials) -> Clients:
 
 
 @stage("features")
-def build_features(run: Run, ledger: Ledger, partials: Partials, clients: Clients) -> FeatureTables:
+def build_features(
+    run: Run, ledger: Ledger, partials: Partials, clients: Clients, history: History
+) -> FeatureTables:
+    model = history.standing_model()
+    standing = model.features if model else []
     features, measured = write_features(
-        run.settings, ledger, partials, clients, run.month, run.folder, run.work
+        run.settings, ledger, partials, clients, run.month, standing, run.folder, run.work
     )
     return replace(features, gates=pass_gate("features", measured, run.month))

@@ -10,14 +10,9 @@ from banksom.modelling.samples import Fit, Samples, draw_samples, published_hori
 from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fit
 from banksom.modelling.support import judge_support
 from banksom.tasks.stage import stage
-from banksom.tracking.history import History, read_history
+from banksom.tracking.history import History
 from banksom.tracking.planning import Plan, plan_fits
 from banksom.workspace.run import Run
-
-
-@stage("history")
-def look_back(run: Run) -> History:
-    return read_history(run.workspace, run.month, run.refit)
 
 
 @stage("draw samples")
@@ -32,7 +27,7 @@ def choose_k(run: Run, samples: Samples, history: History) -> Plan:
 
 @stage("fit {fit.name}")
 def fit_segments(run: Run, samples: Samples, fit: Fit) -> Fitted:
-    training = clean(run.settings, fit, samples.read(fit.horizon, fit.sample))
+    training = clean(run.settings, samples.catalogue, fit, samples.read(fit.horizon, fit.sample))
     matrix = measure_matrix(run.settings, fit, samples.sizes[fit.sample - 1], training)
     gates = pass_gate("matrix", matrix, run.month, fit.name)
     model = train_model(run.settings, run.month, fit, training)
@@ -53,5 +48,7 @@ def compare_fits(
     ids = features.client_ids()
     stability = compare_labels(ids, by_fit, labels_file, run.folder / "stability.csv")
     sample = samples.read(published_horizon(run.settings))
-    support = judge_support(sample, stability.between_samples, run.settings.model.seed)
+    support = judge_support(
+        sample, stability.between_samples, run.settings.model.seed, samples.catalogue
+    )
     return Comparison(labels_file, stability, support)

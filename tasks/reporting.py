@@ -36,5 +36,7 @@ def report_on_segments(
 
     model = load_model(run.folder / MODEL_FILE)
     sample, rows = samples.read(model.horizon, limit=SAMPLE_CLIENTS), pd.read_parquet(profiles.file)
-    facts = Facts(run.settings, manifest, history, model, sample, rows, run.folder)
+    facts = Facts(
+        run.settings, manifest, history, samples.catalogue, model, sample, rows, run.folder
+    )
     return Report(facts.colours, write_report(facts))

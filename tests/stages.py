@@ -53,6 +53,7 @@ def segment_run(run, clients, features, has_report=False):
     from prefect import flow
 
     from banksom.flows.segmentation import find_segments, report_and_publish
+    from banksom.tasks.features import look_back
     from banksom.tasks.publishing import Inputs, draft_manifest
     from banksom.tasks.runner import task_runner
 
@@ -61,7 +62,7 @@ def segment_run(run, clients, features, has_report=False):
 
     @flow(task_runner=task_runner(run.settings.resources), persist_result=False)
     def from_features():
-        found = find_segments(run, clients, features)
+        found = find_segments(run, clients, features, look_back(run))
         if has_report:
             return report_and_publish(run, inputs, found)
         return publish(run, draft_manifest(run, inputs, found))

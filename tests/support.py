@@ -6,7 +6,7 @@ from banksom.features.tables import write_features
 from banksom.ledger import ingest
 
 
-def compute_features(run):
+def compute_features(run, standing=()):
     """The clients and the features of a run, without Prefect or the gates."""
     settings, month = run.settings, run.month
     ledger = ingest(settings, run.workspace)
@@ -14,7 +14,8 @@ def compute_features(run):
     for bucket in range(partials.buckets):
         build_bucket(settings, run.workspace, ledger, partials, bucket)
     clients = select_clients(settings, partials, month, run.work)
-    features, _ = write_features(settings, ledger, partials, clients, month, run.folder, run.work)
+    folders = run.folder, run.work
+    features, _ = write_features(settings, ledger, partials, clients, month, [*standing], *folders)
     return clients, features
 
 

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 from typer.testing import CliRunner
 
-from banksom.catalogue import EVENT_TYPES, NON_FLOW_TYPES, TYPES
+from banksom.catalogue.channels import EVENT_TYPES, NON_FLOW_TYPES, TYPES
 from banksom.cli import app
 from banksom.errors import BanksomError
 from banksom.months import Month

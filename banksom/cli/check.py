@@ -22,24 +22,29 @@ def check(
     ] = None,
 ) -> None:
     """Show what a run would see, without running."""
-    from banksom.ledger import ingest, load_client_table, require_matching_clients
+    from banksom.features.client_columns import chosen_columns
+    from banksom.features.own import check_own_features
+    from banksom.features.tables import checked_client_table
+    from banksom.ledger import ingest
     from banksom.onboarding.overview import delivery_faults, overview
     from banksom.settings import load_settings
     from banksom.workspace import Workspace
 
     settings = load_settings(config, files or ())
     month = Month.parse(as_of) if as_of else None
+    check_own_features(settings)
     with tempfile.TemporaryDirectory() as temporary:
-        place = Workspace((workspace or Path(temporary)).absolute())
-        with place.locked():
-            ledger = ingest(settings, place)
+        opened = Workspace((workspace or Path(temporary)).absolute())
+        with opened.locked():
+            ledger = ingest(settings, opened)
             month = month or ledger.last_complete_month()
-            for section in overview(settings, place, ledger, month):
+            for section in overview(settings, opened, ledger, month):
                 print(section, end="\n\n", flush=True)
-            faults = delivery_faults(settings, place, ledger, month)
-            clients = Path(temporary, "clients.parquet")
-            if not faults and load_client_table(settings, month, clients, place.scratch):
-                require_matching_clients(settings, ledger, month, clients, place.scratch)
+            faults = delivery_faults(settings, opened, ledger, month)
+            if not faults:
+                chosen_columns(
+                    settings, checked_client_table(settings, ledger, month, Path(temporary))
+                )
     if faults:
         raise BanksomError("\n".join(faults))
     print("The delivery passes the ledger gate.")

@@ -124,6 +124,7 @@ def _checked(
     config: Path | None, files: list[Path] | None, folder: Path
 ) -> tuple["Origin", "Settings", "Workspace"]:
     """What can be wrong before anything is written or started."""
+    from banksom.features.own import check_own_features
     from banksom.operations.origin import Origin
     from banksom.operations.sources import take_stamps
     from banksom.workspace import Workspace
@@ -131,6 +132,7 @@ def _checked(
     origin, workspace = Origin.of(config, files), Workspace(folder.absolute())
     settings = origin.settings()
     take_stamps(settings, workspace)
+    check_own_features(settings)
     return origin, settings, workspace
 
 

@@ -4,39 +4,47 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
 
-from banksom.catalogue import CHANNELS, FEATURES
+from banksom.arrays import Floats
+from banksom.catalogue import Catalogue, Feature, column_name
 
-UPPER_BOUNDS = {"share": 1, "flag": 1, "days": 30}
 TOLERANCE = 1e-9
 
 
 def measure(
-    columns: Mapping[str, pa.ChunkedArray], horizon: int, eligible_clients: int
+    catalogue: Catalogue,
+    values: Mapping[str, Floats],
+    names: list[str],
+    horizon: int,
+    eligible_clients: int,
 ) -> pd.DataFrame:
-    values = {name: column.to_numpy() for name, column in columns.items()}
-    unbalanced = _unbalanced_clients(values) if "Other_Perc" in values else {}
+    """Of the features in `names`. `values` also has the excluded ones, which the sums need."""
+    unbalanced = _unbalanced_clients(values, [*catalogue.channels])
     return pd.DataFrame(
         {
-            "place": FEATURES[name].column(horizon),
-            "clients": len(column),
+            "place": column_name(name, horizon),
+            "clients": len(column := values[name]),
             "eligible_clients": eligible_clients,
             "not_finite": np.count_nonzero(~np.isfinite(column)),
-            "negative": np.count_nonzero(column < 0),
-            "too_large": np.count_nonzero(column > UPPER_BOUNDS.get(FEATURES[name].unit, np.inf)),
+            "negative": 0 if catalogue[name].is_own else np.count_nonzero(column < 0),
+            "too_large": np.count_nonzero(column > _upper_bound(catalogue[name])),
             "unbalanced": unbalanced.get(name, 0),
         }
-        for name, column in values.items()
+        for name in names
     )
 
 
-def _unbalanced_clients(values: Mapping[str, NDArray[np.float64]]) -> dict[str, int]:
+def _upper_bound(feature: Feature) -> float:
+    if feature.unit in ("share", "flag"):
+        return 1
+    return 30 if feature.name.startswith("AVG_TTSB") else np.inf
+
+
+def _unbalanced_clients(values: Mapping[str, Floats], channels: list[str]) -> dict[str, int]:
     """The accounting identities, each under the feature that closes it."""
 
-    def over_channels(pattern: str) -> NDArray[np.float64]:
-        return np.asarray(sum(values[pattern.format(channel)] for channel in CHANNELS))
+    def over_channels(pattern: str) -> Floats:
+        return np.asarray(sum(values[pattern.format(channel)] for channel in channels))
 
     debits = values["Val_Dt_Tran"]
     holds = {

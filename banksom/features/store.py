@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import Catalogue, column_name
 from banksom.parallel import map_in_order
 from banksom.records import StageResult
 
@@ -28,6 +28,7 @@ class FeatureTables(StageResult):
     absent: dict[str, list[str]] = field(default_factory=dict)
     """The features that cannot be computed, and the inputs that they lack."""
     clients_without_quality_banking: int | None = None
+    catalogue: Catalogue = field(default_factory=Catalogue)
 
     def client_ids(self) -> pa.ChunkedArray:
         with pq.ParquetFile(next(iter(self.files.values()))) as file:
@@ -35,11 +36,11 @@ class FeatureTables(StageResult):
 
     def present(self, horizon: int) -> list[str]:
         columns = set(pq.read_schema(self.files[horizon]).names)
-        return [name for name, feature in FEATURES.items() if feature.column(horizon) in columns]
+        return [name for name in self.catalogue if column_name(name, horizon) in columns]
 
     def chunks(self, horizon: int, names: Sequence[str], threads: int) -> Iterator[pd.DataFrame]:
         """The clients in file order, with float32 columns named without their horizon."""
-        columns = [FEATURES[name].column(horizon) for name in names]
+        columns = [column_name(name, horizon) for name in names]
         with pq.ParquetFile(self.files[horizon], pre_buffer=False) as file:
             for batch in file.iter_batches(CHUNK_CLIENTS, columns=columns, use_threads=threads > 1):
                 values = np.empty((len(columns), len(batch)), np.float32)

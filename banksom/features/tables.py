@@ -1,16 +1,21 @@
 """The feature tables, built a bucket at a time so that memory stays bounded."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from banksom.catalogue import FEATURES, Feature, available_features
+from banksom.arrays import Floats
+from banksom.catalogue import column_name
+from banksom.errors import BanksomError
+from banksom.features.categories import Categories
+from banksom.features.client_columns import ClientColumns
 from banksom.features.clients import Clients
 from banksom.features.gate import measure
+from banksom.features.own import own_columns, sandbox
 from banksom.features.partials import Partials
 from banksom.features.store import FeatureTables
 from banksom.io.database import Database, connect
@@ -20,8 +25,6 @@ from banksom.months import Month
 from banksom.parallel import map_in_order
 from banksom.settings import Settings
 
-NO_CLIENT_TABLE = pa.schema({"client_id": pa.string(), "quality_banking": pa.int8()}).empty_table()
-
 
 def write_features(
     settings: Settings,
@@ -29,30 +32,44 @@ def write_features(
     partials: Partials,
     clients: Clients,
     as_of: Month,
+    standing: list[str],
     folder: Path,
     work: Path,
 ) -> tuple[FeatureTables, pd.DataFrame]:
-    """Write each horizon's features in `folder`. Also gives what their gate judges."""
-    inputs, client_table = set(ledger.inputs(as_of)), work / "client_table.parquet"
-    has_client_table = load_client_table(settings, as_of, client_table, work)
-    if has_client_table:
-        require_matching_clients(settings, ledger, as_of, client_table, work)
-    if has_client_table and "quality_banking" in pq.read_schema(client_table).names:
-        inputs.add("quality_banking")
-    features = available_features(inputs)
-    files = {
-        months: folder / f"features_l{months}m.parquet" for months in settings.features.horizons
-    }
+    """Write each horizon's features in `folder`. Also gives what their gate judges.
+
+    `standing` are the features of the standing model.
+    """
+    client_table = checked_client_table(settings, ledger, as_of, work)
+    of_clients = ClientColumns(settings, client_table, standing)
+    inputs = ledger.inputs(as_of) | ({"quality_banking"} if of_clients.has_quality else set())
+    catalogue, horizons = settings.features.catalogue, settings.features.horizons
+    with connect(settings.resources, work) as db:
+        known = standing if "category" in inputs else []
+        categories = Categories(db, catalogue, partials, as_of.window(horizons[-1]), known)
+    catalogue = catalogue.adding([*categories.features, *of_clients.features])
+    names = [feature.name for feature in catalogue.available(inputs)]
+    if not any(catalogue[name].is_modelled for name in names):
+        raise BanksomError("features.exclude leaves no feature to segment by. Narrow its patterns.")
 
     def build(bucket: int) -> tuple[dict[int, pa.Table], list[pd.DataFrame], int]:
-        with connect(settings.resources.share(partials.buckets), work) as db:
-            db.view("eligible", [clients.eligible[bucket]])
-            if "quality_banking" in inputs:
-                db.view("client_table", [client_table])
-            else:
-                db.connection.register("client_table", NO_CLIENT_TABLE)
-            return _bucket_features(db, settings, partials, bucket, as_of, features)
+        ids = pq.read_table(clients.eligible[bucket])["client_id"].sort()
+        ids = pa.chunked_array([ids.combine_chunks()])
+        constant, unlisted = of_clients.columns(ids)
+        tables, measured = {}, []
+        for horizon, spending in categories.sum_up(bucket, as_of, horizons, ids):
+            window = as_of.window(horizon)
+            with connect(settings.resources.share(partials.buckets), work) as db:
+                db.view("partials", partials.files(window, bucket))
+                standard = _standard_columns(db, settings, window, ids)
+            columns = standard | constant | categories.columns(*spending, standard["Val_Dt_Tran"])
+            columns |= _own_columns(settings, partials, bucket, window, ids)
+            measured.append(measure(catalogue, columns, names, horizon, len(ids)))
+            named = {column_name(name, horizon): columns[name] for name in names}
+            tables[horizon] = pa.table({"client_id": ids, **named})
+        return tables, measured, unlisted
 
+    files = {horizon: folder / f"features_l{horizon}m.parquet" for horizon in horizons}
     measurements, unlisted_clients = [], 0
     workers = settings.resources.workers(partials.buckets)
     with ExitStack() as stack:
@@ -64,33 +81,52 @@ def write_features(
             unlisted_clients += unlisted
     written = FeatureTables(
         files,
-        client_table if has_client_table else None,
-        {f.name: sorted(set(f.needs) - inputs) for f in FEATURES.values() if f not in features},
-        unlisted_clients if "quality_banking" in inputs else None,
+        client_table,
+        catalogue.absent(inputs),
+        unlisted_clients if of_clients.has_quality else None,
+        catalogue,
     )
     return written, pd.concat(measurements).groupby("place", sort=False, as_index=False).sum()
 
 
-def _bucket_features(
-    db: Database,
-    settings: Settings,
-    partials: Partials,
-    bucket: int,
-    as_of: Month,
-    features: Sequence[Feature],
-) -> tuple[dict[int, pa.Table], list[pd.DataFrame], int]:
-    tables, measurements = {}, []
+def checked_client_table(
+    settings: Settings, ledger: Ledger, as_of: Month, work: Path
+) -> Path | None:
+    table = work / "client_table.parquet"
+    if not load_client_table(settings, as_of, table, work):
+        return None
+    require_matching_clients(settings, ledger, as_of, table, work)
+    return table
+
+
+def _standard_columns(
+    db: Database, settings: Settings, window: list[Month], ids: pa.ChunkedArray
+) -> dict[str, Floats]:
     db.define("features/macros")
-    db.table("features/quality")
-    quality = db.connection.table("quality").select("quality_banking").to_arrow_table()
-    for horizon in settings.features.horizons:
-        db.view("partials", partials.files(as_of.window(horizon), bucket))
-        window = {"as_of": as_of.index, "horizon": horizon}
-        db.table("features/window_totals", **window)
-        table = db.arrow("features/features", **window, money_scale=settings.features.money_scale)
-        table = table.sort_by("client_id")  # DuckDB is slower at sorting rows this wide
-        columns = {feature.name: table[feature.name].cast(pa.float64()) for feature in features}
-        measurements.append(measure(columns, horizon, quality.num_rows))
-        named = {feature.column(horizon): columns[feature.name] for feature in features}
-        tables[horizon] = pa.table({"client_id": table["client_id"], **named})
-    return tables, measurements, quality["quality_banking"].null_count
+    db.connection.register("eligible", pa.table({"client_id": ids}))
+    table = db.arrow(
+        "features/features",
+        as_of=window[-1].index,
+        horizon=len(window),
+        last_day=window[-1].last_day,
+        window_days=sum(month.days for month in window),
+        money_scale=settings.features.money_scale,
+    )
+    # A client that the query lost gets NaN, which stops the gate.
+    table = table.take(pc.index_in(ids, value_set=table["client_id"])).drop_columns("client_id")
+    return {name: table[name].cast(pa.float64()).to_numpy() for name in table.column_names}
+
+
+def _own_columns(
+    settings: Settings, partials: Partials, bucket: int, window: list[Month], ids: pa.ChunkedArray
+) -> dict[str, Floats]:
+    if not settings.features.own:
+        return {}
+    months = []
+    for month in (month for month in window if month in partials.folders):
+        table = pq.read_table(partials.of(month, bucket).own)
+        table = table.set_column(0, "client_number", pc.index_in(table["client_id"], value_set=ids))
+        table = table.append_column("month", pa.repeat(month.first_day, len(table)))
+        months.append(table.filter(table["client_number"].is_valid()))
+    with sandbox(settings) as db:
+        return own_columns(db, settings.features, pa.concat_tables(months), len(ids))

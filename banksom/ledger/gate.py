@@ -64,6 +64,7 @@ def measure_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Pa
         findings = chain(
             soundness.check_files(ledger, as_of, settings.source.unreadable_tolerance),
             soundness.check_columns(ledger, window),
+            soundness.check_categories(ledger, window),
             soundness.check_currencies(ledger, window),
             soundness.check_ids(db, ledger, as_of, scratch),
             check_delivery(db, memos, window, settings.source.accept_months),

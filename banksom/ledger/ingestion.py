@@ -37,7 +37,7 @@ from banksom.workspace.folders import FILES, FOLDERS, Workspace
 
 # All that shapes the stored rows. Part of the SQL is put together in Python.
 CODE = (
-    *("catalogue.py", "months.py", "settings/base.py", "settings/source.py"),
+    *("catalogue/channels.py", "months.py", "settings/base.py", "settings/source.py"),
     *("io/**/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql"),
 )
 LIBRARIES = ("duckdb", "pyarrow", "python-calamine", "babel")

@@ -57,6 +57,7 @@ class Ledger:
         """Which of the inputs that features may need are in the rows up to `as_of`."""
         total = sum((self.tally(month) for month in self.parts if month <= as_of), Tally())
         counts = {"credits": total.credits, "type": total.typed, "balance": total.balances}
+        counts["category"] = total.categorised
         return frozenset(name for name, count in counts.items() if count)
 
     def count_rows(self, month: Month) -> int:

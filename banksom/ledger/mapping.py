@@ -8,14 +8,14 @@ from banksom.io.reading.dates import Dates, find_dates, timestamp_sql
 from banksom.io.reading.numbers import CURRENCY, AmbiguousError, Mark, find_mark, number_sql
 from banksom.io.reading.table import Table, literal
 from banksom.ledger import unmapped, words
-from banksom.ledger.rules import ignored_sql, is_among, type_sql, unbooked_sql
+from banksom.ledger.rules import category_sql, ignored_sql, is_among, type_sql, unbooked_sql
 from banksom.ledger.signs import Signs
 from banksom.settings.source import Source
 
 MONEY = "decimal(18, 4)"
 MONEY_FIELDS = ("amount", "debit", "credit", "balance")
 REQUIRED = ("client_id", "timestamp", "amount")
-OPTIONAL = ("account_id", "type", "balance", "transaction_id", "currency")
+OPTIONAL = ("account_id", "type", "category", "balance", "transaction_id", "currency")
 
 Fields = dict[str, int]
 """The column of each field that a file has. Its status columns are `status 1`, `status 2`..."""
@@ -45,7 +45,8 @@ def column_names(source: Source) -> dict[str, str]:
     names = {field: field if name is None else name for field, name in source.columns}
     if source.columns.debit:
         names["amount"] = ""
-    if source.type_rules:
+    # Rules for the bank's own channels alone only add to the type column.
+    if any(rule.type not in source.own_types for rule in source.type_rules):
         names["type"] = ""
     if source.direction:
         names["direction"] = source.direction.column
@@ -167,6 +168,7 @@ def define_mapped(
         "is_ignored": ignored_sql(table, source),
         "is_unbooked": unbooked_sql(table, source, fields),
         "type": type_sql(table, source, fields),
+        "category": category_sql(table, source, text("category")),
         "balance": balance,
         "timestamp_cell": cell("timestamp"),
         "amount_cell": amount_cell,

@@ -20,6 +20,8 @@ from banksom.months import Month
 IDS_COMPARED_AT_ONCE = 20_000_000
 # Fewer rows than this may all lack a balance or a type by chance.
 TELLING_ROWS = 30
+# A category that rules give to fewer of the debits may be one of a season.
+TELLING_SHARE = 0.25
 
 
 def check_files(ledger: Ledger, as_of: Month, tolerance: float) -> Iterator[Finding]:
@@ -73,6 +75,17 @@ def check_columns(ledger: Ledger, window: Sequence[Month]) -> Iterator[Finding]:
 
 
 _COLUMNS = {"balances": "balance", "accounts": "account_id", "typed": "type"}
+
+
+def check_categories(ledger: Ledger, window: Sequence[Month]) -> Iterator[Finding]:
+    """By month and not by file, since only the card system's files may have categories."""
+    tallies = {month: tally for month in window if (tally := ledger.tally(month)).debits}
+    best = max((min(t.categorised / t.debits, 1) for t in tallies.values()), default=0)
+    for month, tally in tallies.items():
+        expected = best * tally.debits
+        if best > TELLING_SHARE and expected >= TELLING_ROWS and tally.categorised < expected / 2:
+            names = ", ".join(extract.name for extract, _, _ in pieces(ledger, [month])[:3])
+            yield Finding("lacks_category", 1, f"{month} in {names}", month=month)
 
 
 def check_currencies(ledger: Ledger, window: Sequence[Month]) -> Iterator[Finding]:

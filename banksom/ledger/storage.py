@@ -35,6 +35,7 @@ class Tally:
     credits: int = 0
     debits: int = 0
     typed: int = 0
+    categorised: int = 0
     balances: int = 0
     accounts: int = 0
     ids: int = 0
@@ -112,7 +113,7 @@ def _write(rows: pa.RecordBatch, positions: np.ndarray, target: Path) -> None:
         pa.table(rows if len(positions) == len(rows) else rows.take(positions)),
         target,
         compression="lz4",
-        use_dictionary=["type", "currency"],
+        use_dictionary=["type", "category", "currency"],
         store_decimal_as_integer=True,
         store_schema=False,
         write_statistics=False,

@@ -2,7 +2,7 @@
 
 import re
 
-from banksom.catalogue import TYPES
+from banksom.catalogue.channels import TYPES
 
 _ID = "( (id|no|nr|num|number|key|code|ref|reference))?"
 _SUM = "( ?(amounts?|amt|value|betrag))?( (dr|cr|(?!fee|tax|vat|bal|ind)[a-z]{3}))?"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from banksom.catalogue import Catalogue
 from banksom.cluster.methods import METHODS, Partitions
 from banksom.cluster.threads import single_threaded_blas
 from banksom.errors import BanksomError
@@ -57,10 +58,25 @@ def shaping_settings(settings: Settings, horizon: int) -> dict[str, Any]:
         "model.outlier_limits": {name: limit.model_dump() for name, limit in limits.items()},
         "sampling.fractions": settings.sampling.fractions[0],
         "features.money_scale": settings.features.money_scale,
+    } | {name: value for name, value in _definitions(settings).items() if value}
+
+
+def _definitions(settings: Settings) -> dict[str, Any]:
+    """What the bank has added or excluded. Words alone change no model."""
+    features, source = settings.features, settings.source
+    rules = [rule.model_dump(mode="json", exclude={"type"}) for rule in source.category_rules]
+    return {
+        "source.columns.category": source.columns.category,
+        "the categories of source.rules": rules,
+        "features.channels": sorted(features.own_channels),
+        "features.exclude": sorted(features.exclude),
+        "features.from_clients": sorted(features.from_clients),
+        "features.monthly": features.own and features.monthly,
+        "features.own": {name: [own.sql, own.unit] for name, own in features.own.items()},
     }
 
 
-def clean(settings: Settings, fit: Fit, sample: pd.DataFrame) -> Training:
+def clean(settings: Settings, catalogue: Catalogue, fit: Fit, sample: pd.DataFrame) -> Training:
     fixed = fixed_limits(settings.model.outlier_limits, fit.horizon)
     limits = {name: fixed[name] for name in fixed if name in sample} or box_plot_limits(sample)
     features = sample[~is_outlier(sample, limits)]
@@ -70,7 +86,7 @@ def clean(settings: Settings, fit: Fit, sample: pd.DataFrame) -> Training:
             f"{fit.name}, too few for {fit.k} segments. Widen the limits, or remove them."
         )
     with single_threaded_blas():
-        preparation, dropped = RECIPES[settings.model.recipe].prepare(features)
+        preparation, dropped = RECIPES[settings.model.recipe].prepare(features, catalogue)
     points = preparation.apply(features)
     if (distinct := count_distinct(points, fit.k)) < fit.k:
         raise TooFewClientsError(

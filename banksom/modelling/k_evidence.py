@@ -28,10 +28,11 @@ class _Trial:
     """One sample's space and map, which every K shares."""
 
     def __init__(
-        self, settings: Settings, fit: Fit, sample: pd.DataFrame, judged: pd.DataFrame
+        self, settings: Settings, fit: Fit, samples: Samples, judged: pd.DataFrame
     ) -> None:
         fewest, most = settings.model.k_range
-        training = clean(settings, replace(fit, k=fewest), sample)
+        sample = samples.read(fit.horizon, fit.sample, CLIENTS_FITTED)
+        training = clean(settings, samples.catalogue, replace(fit, k=fewest), sample)
         self.most = count_distinct(training.points, most + 1)
         self.map = fit_map(settings, replace(fit, k=self.most), training.points)
         self.points = training.preparation.apply(judged)
@@ -48,8 +49,8 @@ def weigh_k(settings: Settings, samples: Samples) -> dict[str, Any]:
     """`choose_k`'s evidence on the published horizon, with the stability across its samples."""
     fewest, most = settings.model.k_range
     fits = published_fits(settings, most)
-    frames = {fit: samples.read(fit.horizon, fit.sample, CLIENTS_FITTED) for fit in fits}
-    trials = [_Trial(settings, fit, frames[fit], frames[fits[0]]) for fit in fits]
+    judged = samples.read(fits[0].horizon, limit=CLIENTS_FITTED)
+    trials = [_Trial(settings, fit, samples, judged) for fit in fits]
     ks = list(range(fewest, min(most, *(trial.most for trial in trials)) + 1))
     stability = _stability(trials, ks)
 

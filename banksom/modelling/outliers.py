@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import column_name
 from banksom.settings.model import OUTLIER_FEATURES, Limits
 
 FAR_FENCE = 3.0
@@ -13,7 +13,7 @@ LARGEST_SHARE_LEFT_OUT = 0.01
 
 
 def fixed_limits(setting: dict[str, Limits], horizon: int) -> dict[str, Limits]:
-    columns = {name: FEATURES[name].column(horizon) for name in OUTLIER_FEATURES}
+    columns = {name: column_name(name, horizon) for name in OUTLIER_FEATURES}
     return {name: setting[column] for name, column in columns.items() if column in setting}
 
 

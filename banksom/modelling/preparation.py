@@ -13,13 +13,14 @@ from banksom.cluster.threads import single_threaded_blas
 BLOCK = 2048
 
 Matrix = NDArray[np.float32]
-Transform = Literal["none", "log", "sqrt", "flag"]
+Transform = Literal["none", "log", "sqrt", "flag", "asinh"]
 
 _TRANSFORMS: dict[Transform, np.ufunc] = {
     "none": np.positive,
     "log": np.log1p,
     "sqrt": np.sqrt,
     "flag": np.sign,
+    "asinh": np.arcsinh,  # a log that also takes negative values
 }
 
 
@@ -33,10 +34,11 @@ class Column:
 
 
 def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
-    """A row for each column, with negatives clipped to 0 first."""
+    """A row for each column, with negatives clipped to 0 first unless it is an asinh."""
     values = np.empty((len(columns), len(features)), np.float32)
     for row, column in zip(values, columns, strict=True):
-        np.maximum(features[column.feature].to_numpy(), 0, out=row)
+        lowest = -np.inf if column.transform == "asinh" else 0
+        np.maximum(features[column.feature].to_numpy(), lowest, out=row)
         row /= column.knee
         _TRANSFORMS[column.transform](row, out=row)
     return values

@@ -5,6 +5,7 @@ from typing import Protocol
 import pandas as pd
 
 from banksom.arrays import Floats
+from banksom.catalogue import Catalogue
 from banksom.cluster.ward import map_linkage
 from banksom.modelling import stable, thesis
 from banksom.modelling.model import Cut, Map
@@ -20,7 +21,9 @@ class Recipe(Protocol):
     WEIGHTED_UNITS: bool
     """Whether a unit counts as often as it has clients when units are clustered, or once."""
 
-    def prepare(self, training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
+    def prepare(
+        self, training: pd.DataFrame, catalogue: Catalogue
+    ) -> tuple[Preparation, dict[str, str]]:
         """Fit the preparation, and say why each dropped column went."""
 
     def map_size(self, points: Matrix, k: int, sample: int) -> tuple[int, int, int]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from banksom.arrays import Indices
+from banksom.catalogue import Catalogue
 from banksom.errors import BanksomError
 from banksom.features.store import FeatureTables
 from banksom.io.database import connect
@@ -40,6 +41,7 @@ class Fit:
 class Samples(StageResult):
     folder: Path
     sizes: list[int]
+    catalogue: Catalogue
 
     def file(self, horizon: int, sample: int) -> Path:
         return self.folder / f"{horizon}M_SAMP{sample}.parquet"
@@ -81,7 +83,8 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
             f"{len(ids)} clients are eligible in {as_of}, too few for {k} segments. "
             "Lower model.k, or loosen the [eligibility] settings."
         )
-    samples = Samples(work / "samples", sample_sizes(len(ids), settings.sampling.fractions, k))
+    sizes = sample_sizes(len(ids), settings.sampling.fractions, k)
+    samples = Samples(work / "samples", sizes, features.catalogue)
     samples.folder.mkdir(exist_ok=True)
     with connect(settings.resources, work) as db:
         eligible = pa.table({"client_id": ids, "file_row": np.arange(len(ids))})

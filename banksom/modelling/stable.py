@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import STANDARD, Catalogue, Feature
 from banksom.cluster.pca import pca
 from banksom.cluster.scaling import fit_scaling
 from banksom.modelling.model import Cut, Map
@@ -31,8 +31,11 @@ EPOCHS = 12
 MOST_CLIENTS_REFINED = 60_000
 
 
-def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
-    columns = [_column(name, training[name].to_numpy()) for name in training.columns]
+def prepare(
+    training: pd.DataFrame, catalogue: Catalogue = STANDARD
+) -> tuple[Preparation, dict[str, str]]:
+    features = [catalogue[name] for name in training.columns if catalogue[name].is_modelled]
+    columns = [_column(feature, training[feature.name].to_numpy()) for feature in features]
     values = transform(training, columns)
     varies = np.ptp(values, axis=1) > 1e-6
     dropped = {c.name: "constant" for c, kept in zip(columns, varies, strict=True) if not kept}
@@ -49,12 +52,13 @@ def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
     return replace(scaling, projection=_weighted_pca(scaling.scaled(training).T)), dropped
 
 
-def _column(name: str, values: Matrix) -> Column:
-    if FEATURES[name].unit in ("share", "flag"):
+def _column(feature: Feature, values: Matrix) -> Column:
+    name = feature.name
+    if feature.unit in ("share", "flag"):
         return Column(name, name, "sqrt")
-    used = values[values > 0]
+    used = abs(values[values != 0]) if feature.is_own else values[values > 0]
     typical = float(np.sqrt(used).mean(dtype=np.float64)) ** 2 if len(used) else 1
-    return Column(name, name, "log", knee=KNEE * typical)
+    return Column(name, name, "asinh" if feature.is_own else "log", knee=KNEE * typical)
 
 
 def _weighted_pca(z: Matrix) -> Matrix:

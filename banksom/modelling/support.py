@@ -13,6 +13,7 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from banksom.arrays import Floats
+from banksom.catalogue import STANDARD, Catalogue
 from banksom.cluster.threads import single_threaded_blas, single_threaded_openmp
 from banksom.modelling import stable
 from banksom.modelling.fitting import count_distinct
@@ -29,14 +30,16 @@ HIGHEST_SEPARATION = 100.0
 
 
 @single_threaded_blas()
-def separation(sample: pd.DataFrame, seed: int = 0) -> float | None:
+def separation(
+    sample: pd.DataFrame, seed: int = 0, catalogue: Catalogue = STANDARD
+) -> float | None:
     """The Calinski-Harabasz index of k-means as a multiple of one cloud's, at the best K.
 
     Always in the stable recipe's space: the thesis recipe's flags make groups of any data.
     None if the clients are too few to tell.
     """
     typical = sample[~is_outlier(sample, box_plot_limits(sample))]
-    preparation = stable.prepare(typical)[0]
+    preparation = stable.prepare(typical, catalogue)[0]
     points = preparation.apply(typical).astype(np.float64)
     ks = range(2, min(count_distinct(points, LARGEST_K), len(points) // 10) + 1)
     if not ks:
@@ -73,8 +76,10 @@ def _between_to_within(points: Floats, k: int, seed: int) -> float:
     return float((total - within) / max(within, 1e-9 * total))
 
 
-def judge_support(sample: pd.DataFrame, between_samples: float | None, seed: int) -> Support:
-    found = separation(sample[:CLIENTS], seed)
+def judge_support(
+    sample: pd.DataFrame, between_samples: float | None, seed: int, catalogue: Catalogue
+) -> Support:
+    found = separation(sample[:CLIENTS], seed, catalogue)
     figure = found and f"{found:.2f} times as well as one cloud does; {LEAST_SEPARATION} is needed"
     is_steady = between_samples is None or between_samples >= LEAST_STABILITY
     if found is None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import STANDARD, Catalogue, Feature
 from banksom.cluster.scaling import fit_scaling
 from banksom.cluster.ward import cut, map_linkage
 from banksom.modelling.model import Cut, Map
@@ -25,20 +25,26 @@ UNITS_A_SEGMENT = 10
 EPOCHS = (50, 75, 100)
 
 
-def candidate_columns(features: list[str]) -> list[Column]:
+def candidate_columns(features: list[Feature]) -> list[Column]:
+    names = [feature.name for feature in features]
     return [
-        *(
-            Column(name, name, "none" if FEATURES[name].unit in ("share", "flag") else "log")
-            for name in features
-        ),
-        *(Column(flag, source, "flag") for flag, source in FLAGS.items() if source in features),
+        *(_column(each) for each in features if each.is_modelled and not each.is_beyond_thesis),
+        *(Column(flag, source, "flag") for flag, source in FLAGS.items() if source in names),
     ]
 
 
-def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
-    columns = candidate_columns(list(training.columns))
+def _column(feature: Feature) -> Column:
+    if feature.unit in ("share", "flag"):
+        return Column(feature.name, feature.name, "none")
+    return Column(feature.name, feature.name, "asinh" if feature.is_own else "log")
+
+
+def prepare(
+    training: pd.DataFrame, catalogue: Catalogue = STANDARD
+) -> tuple[Preparation, dict[str, str]]:
+    columns = candidate_columns([catalogue[name] for name in training.columns])
     values = transform(training, columns)
-    dropped = _constant_or_sparse(columns, values)
+    dropped = _constant_or_sparse(columns, values, catalogue)
     dense = [i for i, column in enumerate(columns) if column.name not in dropped]
     dropped |= _correlated([columns[i].name for i in dense], correlations(values[dense]))
     kept = [i for i in dense if columns[i].name not in dropped]
@@ -46,11 +52,13 @@ def prepare(training: pd.DataFrame) -> tuple[Preparation, dict[str, str]]:
     return Preparation(tuple(columns[i] for i in kept), offset[kept], scale[kept]), dropped
 
 
-def _constant_or_sparse(columns: list[Column], values: Matrix) -> dict[str, str]:
+def _constant_or_sparse(
+    columns: list[Column], values: Matrix, catalogue: Catalogue
+) -> dict[str, str]:
     zeros = dict(zip((c.name for c in columns), (values == 0).mean(axis=1), strict=True))
     dropped = {}
     for column, is_constant in zip(columns, np.ptp(values, axis=1) == 0, strict=True):
-        channel = FEATURES[column.feature].channel
+        channel = catalogue[column.feature].channel
         if is_constant:
             dropped[column.name] = "constant"
         elif column.transform == "flag":

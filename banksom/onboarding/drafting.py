@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from banksom.catalogue import EVENT_TYPES
+from banksom.catalogue.channels import EVENT_TYPES
 from banksom.errors import BanksomError
 from banksom.io.database import Database, connect
 from banksom.io.reading.files import find_files

@@ -7,7 +7,6 @@ from itertools import product
 
 import pyarrow.parquet as pq
 
-from banksom.catalogue import FEATURES, available_features
 from banksom.errors import BanksomError
 from banksom.features.eligibility import count_eligible, describe_rule
 from banksom.features.partials import Partials
@@ -163,8 +162,9 @@ def _absent_features(settings: Settings, workspace: Workspace, ledger: Ledger, a
     if load_client_table(settings, as_of, clients, workspace.scratch):
         inputs.update({"quality_banking"} & {*pq.read_schema(clients).names})
         clients.unlink()
-    absent = {name: [n for n in f.needs if n not in inputs] for name, f in FEATURES.items()}
-    lines = [f"{len(available_features(inputs))} of {len(FEATURES)} features can be made."]
+    catalogue = settings.features.catalogue
+    absent = catalogue.absent(inputs)
+    lines = [f"{len(catalogue.available(inputs))} of {len(catalogue)} features can be made."]
     for need, words in INPUT_WORDS.items():
         if names := [name for name, lacking in absent.items() if lacking[:1] == [need]]:
             text = f"Absent without {words}: {', '.join(names)}"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from banksom.catalogue import CHANNELS, TYPES
+from banksom.catalogue.channels import CHANNELS, TYPES
 from banksom.io.reading.layout import column_key
 from banksom.ledger.words import (
     ABOUT_OTHERS,

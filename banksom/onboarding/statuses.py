@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from banksom.catalogue import EVENT_TYPES, TYPES
+from banksom.catalogue.channels import EVENT_TYPES, TYPES
 from banksom.ledger.words import (
     BOOKED_WORDS,
     STATUS_FLAG,

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from banksom.records import Stability
+from banksom.report.eligibility import shut_out
 from banksom.workspace.manifest import Manifest
 
 
 def closing_lines(manifest: Manifest) -> Iterator[str]:
+    if warning := shut_out(manifest):
+        yield warning
     seen, eligible = manifest.funnel[0].clients, manifest.funnel[-1].clients
     yield (
         f"As of {manifest.month}: {eligible:,} of {seen:,} clients segmented, "

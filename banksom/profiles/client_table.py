@@ -1,4 +1,4 @@
-"""The columns of the optional client table by segment. They never enter the model."""
+"""The columns of the optional client table by segment. These are in no model."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
+from banksom.io.reading.layout import column_key
 from banksom.modelling.stability import read_segments
 from banksom.profiles.client_ids import ClientIds
 from banksom.profiles.groups import Groups, Labels
 from banksom.profiles.statistics import Row, describe_categories, describe_numbers, significant
+from banksom.settings import Settings
 
 MOST_CATEGORIES = 12
 MOST_CODES = 6
@@ -20,15 +22,17 @@ QUARTILES = ("q1", "median", "q3", "bank_median")
 
 
 def profile_client_table(
-    client_table: Path, labels: Path, sizes: Mapping[int, int], min_clients: int
+    settings: Settings, client_table: Path, labels: Path, sizes: Mapping[int, int]
 ) -> tuple[list[Row], list[str]]:
     """Rows for profiles.csv, and the columns that cannot be profiled."""
+    catalogue, min_clients = settings.features.catalogue, settings.report.min_clients
+    modelled = {"client_id", "quality_banking", *map(column_key, settings.features.from_clients)}
     rows: list[Row] = []
     skipped, ids = [], ClientIds(client_table, labels)
     with pq.ParquetFile(client_table) as file:
         segments = read_segments(labels, file.read(["client_id"])["client_id"])
         for name in file.schema_arrow.names:
-            if name not in ("client_id", "quality_banking"):
+            if column_key(name) not in modelled and not catalogue.excluding(name):
                 # By position, because a dot in a name would select a nested field.
                 column = file.reader.read_column(file.schema_arrow.get_field_index(name))
                 values = column.filter(segments > 0).to_pandas()

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from banksom.arrays import Floats
-from banksom.catalogue import FEATURES, Feature, Unit
+from banksom.catalogue import Catalogue, Feature, column_name
+from banksom.catalogue.features import Unit
 from banksom.cluster import profiling
 from banksom.features.store import FeatureTables
 from banksom.modelling.stability import read_segments
@@ -48,11 +49,14 @@ class SegmentedFeatures:
     horizon: int
     present: list[str]
     groups: Groups
+    catalogue: Catalogue
 
     @classmethod
     def of(cls, features: FeatureTables, horizon: int, labels: Path) -> Self:
         groups = Groups(read_segments(labels, features.client_ids()))
-        return cls(features.files[horizon], horizon, features.present(horizon), groups)
+        return cls(
+            features.files[horizon], horizon, features.present(horizon), groups, features.catalogue
+        )
 
     def map(
         self, function: Callable[[Feature, list[Floats]], R], names: list[str], resources: Resources
@@ -62,15 +66,15 @@ class SegmentedFeatures:
 
         def visit(name: str) -> R:
             with pq.ParquetFile(self.file, metadata=metadata) as file:
-                table = file.read([FEATURES[name].column(self.horizon)], use_threads=False)
-            return function(FEATURES[name], self.groups.split(table.column(0).to_numpy()))
+                table = file.read([column_name(name, self.horizon)], use_threads=False)
+            return function(self.catalogue[name], self.groups.split(table.column(0).to_numpy()))
 
         return map_in_order(visit, names, resources.workers(len(names)))
 
 
 def on_even_scale(values: Floats, unit: Unit | str) -> Floats:
     """Logs for money, counts and ratios, or one rich client could make a segment look rich."""
-    return np.log1p(values.clip(0)) if unit in SKEWED_UNITS else values
+    return np.copysign(np.log1p(abs(values)), values) if unit in SKEWED_UNITS else values
 
 
 def effect_sizes(parts: Sequence[Floats], unit: Unit | str) -> Floats:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from banksom.arrays import Floats
-from banksom.catalogue import CHANNELS, FEATURES, Feature
+from banksom.catalogue import Feature
+from banksom.catalogue.traits import Trait
 from banksom.profiles.groups import SegmentedFeatures, effect_sizes
-from banksom.profiles.traits import TRAITS, Trait
 from banksom.records import Names
 from banksom.settings import Settings
 
@@ -52,9 +52,11 @@ def name_segments(
 
 def _measure_phrases(settings: Settings, features: SegmentedFeatures) -> dict[int, list[Phrase]]:
     """What can be said of each segment, the opening phrase first and then the strongest."""
-    present = features.present
-    shares = [f"{code}_Perc" for code in (*CHANNELS, "Other") if f"{code}_Perc" in present]
-    traits = [trait for trait in TRAITS if trait.feature in present]
+    present, catalogue = features.present, features.catalogue
+    shares = [
+        f"{code}_Perc" for code in (*catalogue.channels, "Other") if f"{code}_Perc" in present
+    ]
+    traits = [trait for trait in catalogue.traits if trait.feature in present]
     names = list(dict.fromkeys([*shares, *(trait.feature for trait in traits)]))
 
     def measure(feature: Feature, parts: list[Floats]) -> tuple[Floats, list[float]]:
@@ -64,21 +66,25 @@ def _measure_phrases(settings: Settings, features: SegmentedFeatures) -> dict[in
     phrases = {}
     for index, number in enumerate(features.groups.sizes):
         main_share = max(shares, key=lambda name: found[name][1][index], default=None)
-        main_channel = FEATURES[main_share].channel if main_share else None
-        said = [_phrase(t, float(found[t.feature][0][index]), main_channel) for t in traits]
+        main_channel = catalogue[main_share].channel if main_share else None
+        said = [
+            _phrase(
+                t, float(found[t.feature][0][index]), catalogue[t.feature].channel == main_channel
+            )
+            for t in traits
+        ]
         phrases[number] = _in_telling_order([phrase for phrase in said if phrase])
     return phrases
 
 
-def _phrase(trait: Trait, effect: float, main_channel: str | None) -> Phrase | None:
-    is_main = FEATURES[trait.feature].channel == main_channel
+def _phrase(trait: Trait, effect: float, is_main: bool) -> Phrase | None:
     high = trait.first if trait.first and is_main else trait.high
     words = high if effect > 0 else trait.low
     if words is None or abs(effect) < NOTABLE_EFFECT:
         return None
     # What clients do says more than what they do not do.
-    strength = abs(effect) / 2 if trait.is_channel and effect < 0 else abs(effect)
-    return Phrase(words, trait.topic, strength, trait.is_channel and effect >= LEADING_EFFECT)
+    strength = abs(effect) / 2 if trait.can_lead and effect < 0 else abs(effect)
+    return Phrase(words, trait.topic, strength, trait.can_lead and effect >= LEADING_EFFECT)
 
 
 def _in_telling_order(phrases: list[Phrase]) -> list[Phrase]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from banksom.arrays import Floats
-from banksom.catalogue import Feature
+from banksom.catalogue import Feature, column_name
 from banksom.features.store import FeatureTables
 from banksom.io.spreadsheet import write_csv
 from banksom.modelling.samples import published_horizon
@@ -42,7 +42,7 @@ def write_profiles(
     rows, skipped = _profile_features(settings, segmented), None
     if features.client_table:
         client_rows, skipped = profile_client_table(
-            features.client_table, labels.file, segmented.groups.sizes, settings.report.min_clients
+            settings, features.client_table, labels.file, segmented.groups.sizes
         )
         rows += client_rows
     table = pd.DataFrame(rows, columns=list(COLUMNS)).sort_values("segment", kind="stable")
@@ -56,7 +56,7 @@ def _profile_features(settings: Settings, features: SegmentedFeatures) -> list[R
     def profile(feature: Feature, parts: list[Floats]) -> list[Row]:
         about = {
             "source": "transactions",
-            "feature": feature.column(features.horizon),
+            "feature": column_name(feature.name, features.horizon),
             "description": feature.describe(settings.features.money_scale),
             "unit": feature.unit,
         }

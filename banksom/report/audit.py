@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import Catalogue
+from banksom.catalogue.categories import category_key, category_words
 from banksom.io.reading.layout import column_key
 from banksom.modelling.preparation import correlations
 from banksom.profiles.client_ids import ClientIds
@@ -18,7 +19,6 @@ from banksom.report.charts import correlation_matrix
 from banksom.report.facts import Facts, View
 from banksom.report.formats import listed
 from banksom.report.spreads import box_plot
-from banksom.report.topics import TOPICS, topic_of
 from banksom.settings.model import OUTLIER_FEATURES
 from banksom.tracking.history import LABELS_FILE
 from banksom.workspace.manifest import Manifest
@@ -36,6 +36,7 @@ def audit(facts: Facts) -> View:
     is_drawn = len(facts.sample) >= facts.min_clients
     boxed = [name for name in OUTLIER_FEATURES if is_drawn and name in facts.sample]
     ids = ClientIds(facts.folder / LABELS_FILE)
+    settings = without_client_ids(facts.manifest.settings, ids)
     return {
         "gates": _gates(facts.manifest),
         "box_plots": [_box_plot(facts, name) for name in boxed],
@@ -43,7 +44,7 @@ def audit(facts: Facts) -> View:
         "features_used": len(facts.model.preparation.columns),
         "dropped": _dropped(facts),
         "absent": _absent(facts.manifest),
-        "settings": list(_flatten(without_client_ids(facts.manifest.settings, ids))),
+        "settings": list(_flatten(_without_excluded(settings, facts.catalogue))),
         "glossary": _glossary(facts),
     }
 
@@ -69,20 +70,23 @@ def _box_plot(facts: Facts, name: str) -> View:
     # A widened fence sits on the last client that it keeps, so it is drawn rounded.
     limits = [significant(end, 2) for end in ends if end is not None and 0 < end < 1e15]
     values = facts.sample[name].to_numpy(np.float64)
-    picture = box_plot(values, FEATURES[name].unit, limits, facts.min_clients)
+    picture = box_plot(values, facts.catalogue[name].unit, limits, facts.min_clients)
     return {"title": facts.describe(name), "picture": picture}
 
 
 def _correlations(facts: Facts) -> bytes | None:
+    topics, topic_of = facts.catalogue.topics, facts.catalogue.topic_of
     columns = {
-        name: on_even_scale(facts.sample[name].to_numpy(np.float64), FEATURES[name].unit)
-        for name in sorted(facts.sample.columns, key=lambda name: TOPICS.index(topic_of(name)))
+        name: on_even_scale(facts.sample[name].to_numpy(np.float64), facts.catalogue[name].unit)
+        for name in sorted(facts.sample.columns, key=lambda name: topics.index(topic_of(name)))
     }
     varying = {name: values for name, values in columns.items() if np.ptp(values) > 1e-6}
     if len(varying) < 2:
         return None
     matrix = correlations(np.array(list(varying.values()), np.float32))
-    return correlation_matrix(matrix, [topic_of(name).label for name in varying])
+    return correlation_matrix(
+        matrix, [topic_of(name).group or topic_of(name).label for name in varying]
+    )
 
 
 def _dropped(facts: Facts) -> dict[str, str] | None:
@@ -127,6 +131,23 @@ def without_client_ids(settings: View, ids: ClientIds) -> View:
     return settings | {"source": source | {"rules": rules}}
 
 
+def _without_excluded(settings: View, catalogue: Catalogue) -> View:
+    """Even the name of what compliance forbids should not travel with the report."""
+    source, features = settings["source"], settings["features"]
+
+    def is_shown(rule: View) -> bool:
+        key = category_key(category_words(rule["category"] or ""))
+        return not (key and catalogue.excluding(f"Val_Cat_{key}"))
+
+    count = len(features["exclude"])
+    shown = {
+        "exclude": f"{count} pattern(s), listed in manifest.json" if count else "",
+        "own": {name: x for name, x in features["own"].items() if not catalogue.excluding(name)},
+    }
+    rules = [*filter(is_shown, source["rules"])]
+    return settings | {"source": source | {"rules": rules}, "features": features | shown}
+
+
 def _flatten(values: View, prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in values.items():
         if isinstance(value, dict):
@@ -143,6 +164,6 @@ def _glossary(facts: Facts) -> list[View]:
     used = set(facts.model.preparation.features)
     return [
         {"name": name, "words": facts.describe(name), "unit": f.unit, "is_used": name in used}
-        for name, f in FEATURES.items()
+        for name, f in facts.catalogue.items()
         if name in facts.sample
     ]

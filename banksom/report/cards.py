@@ -5,11 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from banksom.catalogue import CHANNELS, FEATURES
 from banksom.profiles.names import NOTABLE_EFFECT
 from banksom.report.facts import Facts, Segment, View
 from banksom.report.formats import DASH, listed, percent
-from banksom.report.topics import CHANNEL_LABELS, topic_of
 
 DIFFERENCES_SHOWN = 4
 CHANNELS_SHOWN = 6
@@ -47,7 +45,8 @@ def _card(facts: Facts, segment: Segment) -> View:
         else "Nothing that was measured sets them apart from the whole bank.",
         "typical": _typical_client(facts, rows),
         "differences": differences,
-        "channels": _channel_mix(rows),
+        "channels": _mix(rows, [f"{code}_Perc" for code in (*facts.catalogue.channels, "Other")]),
+        "categories": _mix(rows, [name for name in rows if facts.catalogue[name].category]),
         "reach": _reach(rows),
     }
 
@@ -56,7 +55,7 @@ def _differences(facts: Facts, rows: dict[str, Profile]) -> Iterator[View]:
     """The strongest feature of each topic whose figures show the difference at a glance."""
     told = set()
     for name, row in rows.items():
-        topic = topic_of(name)
+        topic = facts.catalogue.topic_of(name)
         if topic in told or not topic.is_plain(name) or not abs(row.effect_size) >= NOTABLE_EFFECT:
             continue
         words, unit, statistic = facts.describe(name), row.unit, "mean"
@@ -64,7 +63,7 @@ def _differences(facts: Facts, rows: dict[str, Profile]) -> Iterator[View]:
             statistic = "median"
             # A median of 0 would read as if nobody did it.
             if not (row.median and row.bank_median):
-                words, unit, statistic = _any_of(name, words), "share", "share_nonzero"
+                words, unit, statistic = _any_of(facts, name, words), "share", "share_nonzero"
         own, bank = getattr(row, statistic), getattr(row, f"bank_{statistic}")
         texts = facts.amount(own, unit), facts.amount(bank, unit)
         if (own - bank) * row.effect_size > 0 and texts[0] != texts[1]:
@@ -80,10 +79,11 @@ def _differences(facts: Facts, rows: dict[str, Profile]) -> Iterator[View]:
             }
 
 
-def _any_of(name: str, words: str) -> str:
-    if channel := FEATURES[name].channel:
-        verb = "who use" if channel in ("USSD", "App", "INET") else "with any"
-        return f"Clients {verb} {CHANNELS[channel]}"
+def _any_of(facts: Facts, name: str, words: str) -> str:
+    if channel := facts.catalogue.channels.get(facts.catalogue[name].channel or ""):
+        return f"Clients {'who use' if channel.is_service else 'with any'} {channel.words}"
+    if facts.catalogue[name].is_own:
+        return f"Clients with any: {words}"
     return f"Clients with any {words[0].lower()}{words[1:]}"
 
 
@@ -99,11 +99,12 @@ def _typical_client(facts: Facts, rows: dict[str, Profile]) -> str:
     return f"A typical client {listed(clauses)}." if clauses else ""
 
 
-def _channel_mix(rows: dict[str, Profile]) -> list[View]:
+def _mix(rows: dict[str, Profile], names: list[str]) -> list[View]:
+    """The largest of these shares of spending."""
     shares = [
-        {"label": label, "feature": row.feature, "share": row.mean, "bank": row.bank_mean}
-        for code, label in CHANNEL_LABELS.items()
-        if (row := rows.get(f"{code}_Perc")) and row.mean > 0
+        {"label": row.topic, "feature": row.feature, "share": row.mean, "bank": row.bank_mean}
+        for name in names
+        if (row := rows.get(name)) and row.unit == "share" and row.mean > 0
     ]
     return sorted(shares, key=lambda channel: -channel["share"])[:CHANNELS_SHOWN]
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from banksom.catalogue import FEATURES
 from banksom.report import charts
 from banksom.report.facts import Facts, View
 from banksom.report.k_plots import k_plots
@@ -103,6 +102,6 @@ def _importance(facts: Facts) -> View:
 
 
 def _distribution(facts: Facts, name: str) -> View:
-    values, unit = facts.sample[name].to_numpy(np.float64), FEATURES[name].unit
+    values, unit = facts.sample[name].to_numpy(np.float64), facts.catalogue[name].unit
     picture = distributions(values, unit, facts.sample_segments, facts.colours, facts.min_clients)
     return {"title": facts.describe(name), "picture": picture}

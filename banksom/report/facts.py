@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from banksom.catalogue import FEATURES, feature_name
+from banksom.catalogue import Catalogue, feature_name
 from banksom.modelling.model import Model, Segments
 from banksom.modelling.preparation import Matrix
 from banksom.months import Month
 from banksom.records import SegmentSummary
 from banksom.report import formats
 from banksom.report.palette import carry_colours, colours_for
-from banksom.report.topics import topic_of
 from banksom.settings import Settings
 from banksom.tracking.history import History
 from banksom.workspace.manifest import Manifest
@@ -43,6 +42,7 @@ class Facts:
     settings: Settings
     manifest: Manifest
     history: History
+    catalogue: Catalogue
     model: Model
     sample: pd.DataFrame
     """Chosen by a hash of the id, so the order of the rows changes no picture."""
@@ -69,7 +69,9 @@ class Facts:
         """The strongest differences first, with each feature's `name` and `topic`."""
         rows = self.profiles[self.profiles["source"] == "transactions"]
         names = rows["feature"].map(feature_name)
-        rows = rows.assign(name=names, topic=[topic_of(name).label for name in names])
+        rows = rows.assign(
+            name=names, topic=[self.catalogue.topic_of(name).label for name in names]
+        )
         return rows.sort_values("effect_size", key=lambda effect: -effect.abs(), kind="stable")
 
     @cached_property
@@ -80,8 +82,8 @@ class Facts:
         ranked = variance[variance > 0].sort_values(ascending=False, kind="stable").index
         best: dict[str, str] = {}
         for name in ranked:
-            if topic_of(name).is_plain(name):
-                best.setdefault(topic_of(name).label, name)
+            if self.catalogue.topic_of(name).is_plain(name):
+                best.setdefault(self.catalogue.topic_of(name).label, name)
         return list(best.values())[:6]
 
     @cached_property
@@ -93,7 +95,7 @@ class Facts:
         return self.model.predict(self.sample)
 
     def describe(self, name: str) -> str:
-        return FEATURES[name].describe(self.settings.features.money_scale)
+        return self.catalogue[name].describe(self.settings.features.money_scale)
 
     def amount(self, value: float, unit: str) -> str:
         """Three digits at most, so that a median is not the figure of the client in the middle."""
@@ -101,7 +103,7 @@ class Facts:
             return formats.DASH
         if unit in ("share", "flag"):
             return formats.percent(value)
-        text = formats.rounded(value, 3 if value >= 10 else 2)
+        text = formats.rounded(value, 3 if abs(value) >= 10 else 2)
         if unit == "money":
             return f"{self.settings.report.currency}\N{NO-BREAK SPACE}{text}".strip()
         return text

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from banksom.catalogue import FEATURES
 from banksom.cluster.grid import Grid
 from banksom.cluster.nearest import nearest
 from banksom.modelling.recipes import ward_tree
@@ -49,7 +48,7 @@ def _unit_segments(facts: Facts, units: Integers) -> Integers:
 def _plane(facts: Facts, hexmap: HexMap, units: Integers, name: str) -> View:
     """A feature's mean over each unit's clients and, less so, over those of its neighbours."""
     values = facts.sample[name].to_numpy(np.float64)
-    scale = Scale.of(values, FEATURES[name].unit, facts.min_clients)
+    scale = Scale.of(values, facts.catalogue[name].unit, facts.min_clients)
     weights = (scale.position(values), np.ones(len(values)))
     sums = np.column_stack([np.bincount(units, w, hexmap.grid.units) for w in weights]).astype(
         float

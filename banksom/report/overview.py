@@ -1,6 +1,7 @@
 """The first screen: who was segmented, whether to trust it, and what changed."""
 
 from banksom.records import Stability
+from banksom.report.eligibility import shut_out
 from banksom.report.facts import Facts, Segment, View, month_name
 from banksom.report.formats import count, fixed, listed, percent
 from banksom.workspace.manifest import Manifest
@@ -14,6 +15,7 @@ def overview(facts: Facts) -> View:
     return {
         "segmented": funnel[-1].clients,
         "left_out": funnel[0].clients - funnel[-1].clients,
+        "shut_out": shut_out(facts.manifest),
         "verdict": verdict(facts.manifest, facts.segments),
         "changes": _changes(facts),
         "unused_names": [

@@ -31,7 +31,7 @@ class Scale:
         low, high = (significant(x, 2) for x in inner_range(values, min_clients))
         if unit in ("share", "flag") and (high > 0.9 or high <= low):
             return cls(0, 1, unit)
-        return cls(low, high if high > low else 2 * low + 1, unit)
+        return cls(low, high if high > low else low + abs(low) + 1, unit)
 
     def position(self, values: Floats) -> Floats:
         """From 0 to 1. Values beyond an end are put on it."""

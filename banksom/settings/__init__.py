@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from banksom.catalogue.channels import TYPES
 from banksom.errors import BanksomError
 from banksom.paths import on_disk
 from banksom.settings.base import Section
@@ -15,7 +16,7 @@ from banksom.settings.model import Model, Sampling
 from banksom.settings.operations import Notifications, Retention, Schedule
 from banksom.settings.report import Report
 from banksom.settings.resources import Resources
-from banksom.settings.source import Source
+from banksom.settings.source import IGNORE, Source
 
 DEFAULT_CONFIG = Path("banksom.toml")
 
@@ -35,6 +36,19 @@ class Settings(Section):
     @model_validator(mode="after")
     def _model_has_its_horizons(self) -> Self:
         self.model.require_horizons(self.features.horizons)
+        return self
+
+    @model_validator(mode="after")
+    def _rules_give_known_types(self) -> Self:
+        own = tuple(code.lower() for code in self.features.own_channels)
+        self.__dict__["source"] = self.source.model_copy(update={"own_types": own})
+        for rule in self.source.type_rules:
+            if rule.type and rule.type not in (*TYPES, *own):
+                known = ", ".join([*TYPES, *own, IGNORE])
+                raise ValueError(
+                    f"source.rules: the type {rule.type!r} is not one of {known}. A channel of "
+                    "your own goes under [features.channels]"
+                )
         return self
 
     @model_validator(mode="after")

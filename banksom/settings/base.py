@@ -27,6 +27,13 @@ ConfigPath = Annotated[
 """A path that is relative to the settings file."""
 
 
+def did_you_mean(name: str, known: list[str]) -> str:
+    by_lower_case = {each.lower(): each for each in known}
+    for close in get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.7):
+        return f"Did you mean {by_lower_case[close]!r}?"
+    return f"There are: {', '.join(known) or 'none'}."
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -36,6 +43,5 @@ class Section(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in values if isinstance(values, dict) else ():
             if key not in known:
-                nearest = get_close_matches(key, known, n=1, cutoff=0)[0]
-                raise ValueError(f"unknown key {key!r}. Did you mean {nearest!r}?")
+                raise ValueError(f"unknown key {key!r}. {did_you_mean(key, known)}")
         return values

@@ -4,9 +4,8 @@ import codecs
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from banksom.catalogue import TYPES
 from banksom.settings.base import ConfigPath, Section
 
 
@@ -34,6 +33,7 @@ class Columns(Section):
     debit: str = ""
     credit: str = ""
     type: str | None = None
+    category: str | None = None
     balance: str | None = None
     balance_direction: str = ""
     account_id: str | None = None
@@ -67,7 +67,8 @@ class Rule(Section):
     A rule whose type is "" is undecided, and matches nothing. "ignore" excludes the rows.
     """
 
-    type: str
+    type: Annotated[str, StringConstraints(to_lower=True)] | None = None
+    category: str | None = Field(default=None, min_length=1)
     when: dict[str, Codes] = Field(default_factory=dict)
     contains: dict[str, Codes] = Field(default_factory=dict)
 
@@ -82,12 +83,11 @@ class Rule(Section):
             raise ValueError("a word to look for is empty")
         return contains
 
-    @field_validator("type")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        if name and name.lower() not in (*TYPES, IGNORE):
-            raise ValueError(f"{name!r} is not one of {', '.join(TYPES)}, {IGNORE}")
-        return name.lower()
+    @model_validator(mode="after")
+    def _gives_something(self) -> Self:
+        if self.type is None and self.category is None:
+            raise ValueError("a rule needs a type, a category or both")
+        return self
 
 
 class FileFormat(Section):
@@ -122,6 +122,8 @@ class Source(FileFormat):
     unused_columns: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
     direction: Direction | None = None
     rules: tuple[Rule, ...] = ()
+    own_types: tuple[str, ...] = ()
+    """Filled from features.channels."""
     unreadable_tolerance: float = Field(default=0, ge=0, lt=1)
     accept_months: Annotated[tuple[MonthText, ...], BeforeValidator(_as_list)] = ()
 
@@ -132,7 +134,11 @@ class Source(FileFormat):
 
     @property
     def type_rules(self) -> tuple[Rule, ...]:
-        return tuple(rule for rule in self.rules if rule.type != IGNORE)
+        return tuple(rule for rule in self.rules if rule.type not in (None, IGNORE))
+
+    @property
+    def category_rules(self) -> tuple[Rule, ...]:
+        return tuple(rule for rule in self.rules if rule.category)
 
     @field_validator("timezone")
     @classmethod

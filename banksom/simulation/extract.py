@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from banksom.catalogue import TYPES
+from banksom.catalogue.channels import TYPES
 from banksom.months import Month
 from banksom.simulation.habits import Records
 from banksom.simulation.kernel import NO_CATEGORY

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from banksom.catalogue import TYPES
+from banksom.catalogue.channels import TYPES
 from banksom.jit import jit
 
 ROW = np.dtype(

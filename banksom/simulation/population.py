@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from banksom.catalogue import TYPES
+from banksom.catalogue.channels import TYPES
 from banksom.simulation.habits import CASUAL, HABITS, Records, draw_habits
 from banksom.simulation.kernel import CREDIT, MAX_DAILY_ROWS, ROW, categorise, simulate_day
 from banksom.simulation.personas import PERSONAS, draw_traits

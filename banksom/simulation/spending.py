@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from banksom.catalogue import TYPES
+from banksom.catalogue.channels import TYPES
 from banksom.simulation.kernel import BY_TASTE, NO_CATEGORY
 from banksom.simulation.personas import PERSONAS
 

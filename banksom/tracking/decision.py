@@ -49,7 +49,7 @@ def review_standing(
     then = {"model.recipe": standing.recipe, "the horizon": standing.horizon, **standing.settings}
     now = {"model.recipe": settings.model.recipe, "the horizon": horizon}
     now |= shaping_settings(settings, horizon)
-    if changed := [name for name in now if now[name] != then.get(name)]:
+    if changed := [name for name in now | then if now.get(name) != then.get(name)]:
         return Review(obstacle=f"The settings changed since the last fit: {', '.join(changed)}.")
     sample = samples.read(horizon)
     if gone := [name for name in standing.features if name not in sample]:
@@ -118,7 +118,7 @@ def choose_model(
         model = replace(model, baseline=take_baseline(model, sample))
         if standing and review.drift and len(standing.numbers) != fit.k:
             reason += f" K changed from {len(standing.numbers)} to {fit.k}."
-    split = with_splits(settings, fresh.month, model, sample, history)
+    split = with_splits(settings, fresh.month, model, samples, history)
     save_model(split, file)
     unchanged = [number for number in model.numbers if number not in model.splits | split.splits]
     if model_id(split) == model_id(model):

@@ -22,7 +22,7 @@ from banksom.tracking.matching import best_numbers, jaccards
 
 
 def with_splits(
-    settings: Settings, month: Month, model: Model, sample: pd.DataFrame, history: History
+    settings: Settings, month: Month, model: Model, samples: Samples, history: History
 ) -> Model:
     """The model with the splits that the settings ask for. It keeps those it already has."""
     wanted = dict(sorted(settings.model.split.items()))
@@ -37,9 +37,10 @@ def with_splits(
     splits = {
         parent: model.splits[parent]
         if standing.get(parent) == parts
-        else _fit_split(settings, month, model, parent, Fit(model.horizon, 1, parts), sample)
+        else _fit_split(settings, month, model, parent, Fit(model.horizon, 1, parts), samples)
         for parent, parts in wanted.items()
     }
+    sample = samples.read(model.horizon)
     earlier = history.segments_of(pa.chunked_array([pa.array(sample.index, pa.string())]))
     return _number_parts(replace(model, splits=splits), sample, earlier)
 
@@ -50,12 +51,14 @@ def _members(model: Model, parent: int, sample: pd.DataFrame) -> pd.DataFrame:
 
 
 def _fit_split(
-    settings: Settings, month: Month, model: Model, parent: int, fit: Fit, sample: pd.DataFrame
+    settings: Settings, month: Month, model: Model, parent: int, fit: Fit, samples: Samples
 ) -> Model:
-    members = _members(model, parent, sample)
+    members = _members(model, parent, samples.read(fit.horizon, fit.sample))
     try:
         if len(members) >= fit.k:
-            split = train_model(settings, month, fit, clean(settings, fit, members))
+            split = train_model(
+                settings, month, fit, clean(settings, samples.catalogue, fit, members)
+            )
             return replace(split, outlier_limits={})
     except TooFewClientsError:
         pass
@@ -90,9 +93,7 @@ def part_jaccards(settings: Settings, model: Model, samples: Samples) -> dict[in
         for parent, split in model.splits.items():
             fit = Fit(model.horizon, number, len(split.numbers))
             try:
-                other = _fit_split(
-                    settings, model.month, model, parent, fit, samples.read(model.horizon, number)
-                )
+                other = _fit_split(settings, model.month, model, parent, fit, samples)
             except TooFewClientsError:
                 continue
             members = _members(model, parent, samples.read(model.horizon))

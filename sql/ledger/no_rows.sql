@@ -5,6 +5,7 @@ select
     null::timestamp as booked_at,
     null::decimal(18, 4) as amount,
     null::varchar as type,  -- noqa: RF04
+    null::varchar as category,
     null::decimal(18, 4) as balance,
     null::varchar as transaction_id,
     null::varchar as currency

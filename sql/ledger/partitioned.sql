@@ -6,6 +6,7 @@ select
     booked_at,
     amount,
     type,
+    category,
     balance,
     transaction_id,
     currency,

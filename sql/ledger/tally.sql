@@ -4,7 +4,8 @@ with marked as (
         *,
         hash(
             client_id, coalesce(account_id, ''), booked_at, amount, coalesce(type, 'other'), balance
-        ) as content_hash,
+        ) as plain_hash,
+        if(category is null, plain_hash, hash(plain_hash, category)) as content_hash,
         coalesce(type not in ('insuf_funds', 'do_insuf_funds', 'do_dispute'), true) as is_moving
     from stored
 )
@@ -17,6 +18,7 @@ select
     count_if(is_moving and amount > 0)::bigint as count_credits,
     count_if(is_moving and amount < 0)::bigint as count_debits,
     count(type) as count_typed,
+    count(category) as count_categorised,
     count(balance) as count_balances,
     count(account_id) as count_accounts,
     count(transaction_id) as count_ids,

@@ -5,5 +5,6 @@ select
     booked_at,
     amount,
     coalesce(type, 'other') as type,  -- noqa: RF04
+    category,
     balance
 from stored_transactions

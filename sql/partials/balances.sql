@@ -20,6 +20,8 @@ select
     count_balance_breaks,
     daily,
     peak as peak_balance,
+    len(daily) as month_days,
+    len([b for b in daily if b < 0]) as overdrawn_days,
     len(positive) as positive_days,
     coalesce(list_sum(positive), 0) as sum_positive_balance,
     len([b for b in positive if b > 10 * $money_scale::decimal(18, 4)]) as days_above_10,

@@ -1,80 +1,24 @@
 -- The partials: one row for each client seen in this month or before. Windows add these up.
+-- noqa: disable=references
 select
     balances.client_id,
+    balances.client_number,
     $month_index::integer as month_index,
-    coalesce(flows.count_rows, 0)::integer as count_rows,
-    coalesce(flows.value_credit, 0)::decimal(18, 4) as value_credit,
-    coalesce(flows.count_credit, 0)::integer as count_credit,
-    coalesce(flows.value_debit, 0)::decimal(18, 4) as value_debit,
-    coalesce(flows.count_debit, 0)::integer as count_debit,
-    coalesce(flows.value_ussd, 0)::decimal(18, 4) as value_ussd,
-    coalesce(flows.count_ussd, 0)::integer as count_ussd,
-    coalesce(flows.value_app, 0)::decimal(18, 4) as value_app,
-    coalesce(flows.count_app, 0)::integer as count_app,
-    coalesce(flows.value_inet, 0)::decimal(18, 4) as value_inet,
-    coalesce(flows.count_inet, 0)::integer as count_inet,
-    coalesce(flows.value_do, 0)::decimal(18, 4) as value_do,
-    coalesce(flows.count_do, 0)::integer as count_do,
-    coalesce(flows.value_so, 0)::decimal(18, 4) as value_so,
-    coalesce(flows.count_so, 0)::integer as count_so,
-    coalesce(flows.value_cw, 0)::decimal(18, 4) as value_cw,
-    coalesce(flows.count_cw, 0)::integer as count_cw,
-    coalesce(flows.value_pos, 0)::decimal(18, 4) as value_pos,
-    coalesce(flows.count_pos, 0)::integer as count_pos,
-    coalesce(flows.value_cnp, 0)::decimal(18, 4) as value_cnp,
-    coalesce(flows.count_cnp, 0)::integer as count_cnp,
-    coalesce(flows.value_branch, 0)::decimal(18, 4) as value_branch,
-    coalesce(flows.count_branch, 0)::integer as count_branch,
-    coalesce(flows.value_elec, 0)::decimal(18, 4) as value_elec,
-    coalesce(flows.count_elec, 0)::integer as count_elec,
-    coalesce(flows.value_air, 0)::decimal(18, 4) as value_air,
-    coalesce(flows.count_air, 0)::integer as count_air,
-    coalesce(flows.value_other, 0)::decimal(18, 4) as value_other,
-    coalesce(flows.count_other, 0)::integer as count_other,
-    coalesce(flows.count_naedo, 0)::integer as count_naedo,
-    coalesce(flows.count_loan, 0)::integer as count_loan,
-    coalesce(flows.count_insuf_funds, 0)::integer as count_insuf_funds,
-    coalesce(flows.count_do_insuf_funds, 0)::integer as count_do_insuf_funds,
-    coalesce(flows.count_do_dispute, 0)::integer as count_do_dispute,
-    coalesce(large_flows.credits_above_1k, 0)::integer as credits_above_1k,
-    coalesce(large_flows.credits_above_5k, 0)::integer as credits_above_5k,
-    coalesce(large_flows.credits_above_10k, 0)::integer as credits_above_10k,
-    coalesce(large_flows.credits_above_20k, 0)::integer as credits_above_20k,
-    coalesce(large_flows.debits_above_1k, 0)::integer as debits_above_1k,
-    coalesce(large_flows.debits_above_5k, 0)::integer as debits_above_5k,
-    coalesce(large_flows.debits_above_10k, 0)::integer as debits_above_10k,
-    coalesce(large_flows.debits_above_20k, 0)::integer as debits_above_20k,
-    coalesce(sweeps.count_sweeps_90, 0)::integer as count_sweeps_90,
-    coalesce(sweeps.count_sweeps_80, 0)::integer as count_sweeps_80,
-    coalesce(sweeps.count_sweeps_70, 0)::integer as count_sweeps_70,
+    coalesce(previous.first_month, $month_index)::integer as first_month,
+    $first_day::date + (flows.last_day - 1)::integer as last_flow_on,
+    coalesce(columns('^value_|_spent$'), 0)::decimal(18, 4),
+    coalesce(columns('^count_|_payments$|^(credits|debits)_above_'), 0)::integer,
     balances.opening_balance,
     balances.peak_balance,
     balances.sum_positive_balance::decimal(18, 4) as sum_positive_balance,
     -- A sum of decimals, unlike one of doubles, is the same in any order.
     balances.spend_ratio::decimal(18, 15) as spend_ratio,
-    balances.count_balance_breaks::integer as count_balance_breaks,
-    balances.positive_days::integer as positive_days,
-    balances.days_above_10::integer as days_above_10,
-    balances.days_above_100::integer as days_above_100,
-    balances.days_above_500::integer as days_above_500,
-    balances.days_above_1000::integer as days_above_1000,
-    balances.days_above_2500::integer as days_above_2500,
-    balances.days_above_5000::integer as days_above_5000,
-    balances.days_above_10000::integer as days_above_10000,
-    balances.days_above_20000::integer as days_above_20000,
-    balances.days_above_50000::integer as days_above_50000,
-    balances.days_after_peak::integer as days_after_peak,
-    balances.days_to_spend_90::integer as days_to_spend_90,
-    balances.days_to_spend_75::integer as days_to_spend_75,
-    balances.days_to_spend_50::integer as days_to_spend_50,
-    balances.days_to_spend_25::integer as days_to_spend_25,
-    closed_spells.previous_days_to_spend_90::integer as previous_days_to_spend_90,
-    closed_spells.previous_days_to_spend_75::integer as previous_days_to_spend_75,
-    closed_spells.previous_days_to_spend_50::integer as previous_days_to_spend_50,
-    closed_spells.previous_days_to_spend_25::integer as previous_days_to_spend_25
+    columns('^(previous_)?days_|_days$')::integer
 from balances
-left join flows on balances.client_number = flows.client_number
-left join large_flows on balances.client_number = large_flows.client_number
-left join sweeps on balances.client_number = sweeps.client_number
-left join closed_spells on balances.client_number = closed_spells.client_number
+left join flows using (client_number)
+left join channels using (client_number)
+left join large_flows using (client_number)
+left join sweeps using (client_number)
+left join closed_spells using (client_number)
+left join (select client_id, first_month from previous_partials) as previous using (client_id)
 order by balances.client_number

@@ -3,6 +3,7 @@ select
     accounts.client_id,
     accounts.account_id,
     accounts.balance,
+    partials.first_month,
     partials.peak_balance,
     partials.days_after_peak,
     partials.days_to_spend_90,

@@ -7,3 +7,4 @@ from (select distinct
     account_id
 from transactions) as used
 inner join previous_accounts as known on used.client_id = known.client_id
+where known.balance is not null

@@ -3,6 +3,7 @@ create table previous_accounts (client_id varchar, account_id varchar, balance d
 
 create table previous_partials (
     client_id varchar,
+    first_month integer,
     peak_balance decimal(18, 4),
     days_after_peak integer,
     days_to_spend_90 integer,

@@ -1,6 +1,7 @@
 -- One row for each client of a bucket, from the closing balances of an archived month.
 select distinct
     client_id,
+    first_month,
     peak_balance,
     days_after_peak,
     days_to_spend_90,

@@ -29,13 +29,13 @@ def run_product(folder, rows, as_of, quality, seed=0, timed=True, **sections):
     return run_settings(folder, Settings.model_validate({"source": source, **sections}), as_of)
 
 
-def run_settings(folder, settings, as_of):
+def run_settings(folder, settings, as_of, standing=()):
     """Unlike the `make_run` fixture, this lets a whole module share one run."""
     workspace = Workspace(folder / "workspace")
     workspace.create()
     run = Run(settings, workspace, Month(as_of), False, datetime.now(UTC))
     run.work.mkdir(parents=True)
-    return Computed(*compute_features(run))
+    return Computed(*compute_features(run, standing))
 
 
 def read_features(run, horizon):

@@ -7,7 +7,7 @@ that order again.
 from collections import defaultdict
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from statistics import fmean
+from statistics import fmean, pstdev
 from typing import NamedTuple
 
 CHANNELS = ("USSD", "App", "INET", "DO", "SO", "CW", "POS", "CNP", "Branch", "Elec", "Air")
@@ -78,7 +78,7 @@ def is_eligible(rows, as_of, months=12, min_inflow=2000, min_debits=5, min_month
 
 
 def features(rows, as_of, horizon, money_scale=1, quality_banking=0):
-    """All 120 features of one client."""
+    """All 125 features of one client."""
     scale = Decimal(str(money_scale))
     window = range(as_of - horizon + 1, as_of + 1)
     inside = [row for row in rows if row.month in window]
@@ -87,9 +87,28 @@ def features(rows, as_of, horizon, money_scale=1, quality_banking=0):
         **flow_features(inside, as_of, horizon, scale),
         **cash_features(inside, opening, scale),
         **balance_features(closing, window, scale),
+        **features_beyond_the_thesis(rows, inside, closing, window),
         "Quality_Banking": quality_banking,
     }
     return {name: float(number) for name, number in found.items()}
+
+
+def features_beyond_the_thesis(rows, inside, closing, window):
+    joined, credits, debits = min(row.month for row in rows), credits_of(inside), debits_of(inside)
+    months = [month for month in window if month >= joined]
+    incomes = [value(row for row in credits if row.month == month) for month in months]
+    balances = [balance for day, balance in closing.items() if month_of(day) >= joined]
+    days = [row.timestamp.date() for row in credits + debits]
+    weekend = [row for row in debits if row.timestamp.strftime("%a") in ("Sat", "Sun")]
+    return {
+        "Days_Since_Last": (max(closing) - max(days)).days if days else len(closing),
+        "Months_As_Client": window[-1] - joined + 1,
+        "Income_Regularity": max(0, 1 - pstdev(map(float, incomes)) / fmean(incomes))
+        if credits
+        else 0,
+        "Overdrawn_Perc": ratio(sum(balance < 0 for balance in balances), len(balances)),
+        "Weekend_Perc": ratio(value(weekend), value(debits)),
+    }
 
 
 def flow_features(rows, as_of, horizon, scale):

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import STANDARD
 from tests.features import plain
 from tests.features.harness import read_features, read_statuses, run_product
 from tests.features.worked import CASES, EVERY_FEATURE
@@ -49,8 +49,8 @@ def computed(request, tmp_path_factory):
 
 
 def test_every_feature_is_worked(computed):
-    assert len(EVERY_FEATURE) == 120
-    assert set(EVERY_FEATURE) == set(FEATURES) == set(computed["everything"])
+    assert len(EVERY_FEATURE) == 125
+    assert set(EVERY_FEATURE) == set(STANDARD) == set(computed["everything"])
 
 
 @pytest.mark.parametrize("feature", EVERY_FEATURE)

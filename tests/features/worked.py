@@ -123,6 +123,14 @@ EVERY_FEATURE = {
     "AVG_TTSB75": (10 + 5 + 4) / 3,
     "AVG_TTSB50": (5 + 5 + 4) / 3,
     "AVG_TTSB25": (2 + 1 + 1) / 3,
+    # The interest of 31 December is no flow.
+    "Days_Since_Last": 11,
+    "Months_As_Client": 4,
+    # The months' credits are 60000, 12000 and 8750.
+    "Income_Regularity": 1 - ((99250**2 + 44750**2 + 54500**2) / 3) ** 0.5 / 80750,
+    "Overdrawn_Perc": 8 / 92,
+    # 25 October, 8 November, 6 and 20 December are Saturdays.
+    "Weekend_Perc": (6300 + 8000 + 4050 + 1460 + 400) / 77350,
 }
 
 CASES = {

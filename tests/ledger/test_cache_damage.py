@@ -117,6 +117,6 @@ def test_silent_damage_is_not_copied_into_a_new_entry(
 
 def test_the_key_covers_what_shapes_the_rows():
     covered = {path for pattern in ingestion.CODE for path in PACKAGE.glob(pattern)}
-    names = ["catalogue.py", "io/reading/dates.py", "io/database.py", "settings/source.py"]
+    names = ["catalogue/channels.py", "io/reading/dates.py", "io/database.py", "settings/source.py"]
     names += ["ledger/mapping.py", "sql/ledger/mapped.sql", "sql/reading/macros.sql"]
     assert {PACKAGE / name for name in names} <= covered

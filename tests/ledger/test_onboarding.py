@@ -209,7 +209,7 @@ def test_check_shows_what_a_run_would_see():
         r"2025-04 +400 +20 +1 ",
         rf"cw +{sum(row['type'] == 'cw' for row in rows)} +0 ",
         r"lottery +1\n",
-        r"119 of 120 features(?s:.*)Quality_Banking",
+        r"124 of 125 features(?s:.*)Quality_Banking",
         r"A run would stop. .* no rows for .*2025-02",
     ]:
         assert re.search(line, output), line

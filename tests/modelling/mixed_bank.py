@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-from banksom.catalogue import CHANNELS, FEATURES
+from banksom.catalogue import STANDARD
+from banksom.catalogue.channels import CHANNELS
 
 # For the channels in the catalogue's order, then "other".
 UPTAKE = np.array([0.5, 0.35, 0.2, 0.8, 0.25, 0.97, 0.95, 0.08, 0.15, 0.45, 0.75, 0.8])
@@ -91,7 +92,7 @@ class MixedBank:
             out[f"CSWEEP_P{percent}_NumPerc"] = swept ** (percent / 80)
         for percent in (90, 75, 50, 25):
             out[f"AVG_TTSB{percent}"] = 30 * (self.days[window] ** (60 / percent)).mean(axis=0)
-        for name, feature in FEATURES.items():
+        for name, feature in STANDARD.items():
             if name.startswith("Ratio_Out"):
                 above = np.round(counts * ndtr(np.log(self.ticket / feature.threshold) / 0.7))
                 out[name] = above.sum(axis=(0, 2)) / debits

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from banksom.catalogue import STANDARD
 from banksom.features.clients import Clients
 from banksom.gates import judge
 from banksom.io.database import connect
@@ -24,7 +25,7 @@ MONTH = Month.parse("2025-12")
 
 @pytest.fixture(scope="module")
 def training():
-    return clean(SETTINGS, FIT, MixedBank(200).features(12).astype("float32"))
+    return clean(SETTINGS, STANDARD, FIT, MixedBank(200).features(12).astype("float32"))
 
 
 def broken(suite, table):

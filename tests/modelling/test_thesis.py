@@ -2,14 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import STANDARD
 from banksom.modelling import thesis
 from banksom.modelling.outliers import box_plot_limits, is_outlier
 from tests.modelling.mixed_bank import MixedBank
 
 
 def test_seven_flags_make_127_columns():
-    assert len(thesis.candidate_columns(list(FEATURES))) == 127
+    assert len(thesis.candidate_columns(list(STANDARD.values()))) == 127
 
 
 def test_logs_all_but_shares_then_scales_from_0_to_1():

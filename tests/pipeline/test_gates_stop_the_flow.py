@@ -56,7 +56,7 @@ def rewrite(path, query):
 def damage_partials(monkeypatch, query):
     """As a fault in the SQL would, before the cache takes its checksums."""
     target = "banksom.features.partials.month.summarise_month"
-    damage_output(monkeypatch, target, lambda _, arguments: rewrite(arguments[3], query))
+    damage_output(monkeypatch, target, lambda _, arguments: rewrite(arguments[3].clients, query))
 
 
 def damage_output(monkeypatch, target, damage):
@@ -76,7 +76,7 @@ def test_ledger_gate(fails_at, small_bank, tmp_path):
 
 
 def test_partials_gate_lists_every_broken_expectation(fails_at, monkeypatch):
-    query = "select * replace (value_cw + 1 as value_cw) from original offset 1"
+    query = "select * replace (CW_spent + 1 as CW_spent) from original offset 1"
     damage_partials(monkeypatch, query)
     message = fails_at("partials")
     assert "account for every ledger row: broken at 2025-06 (1 of 3)" in message

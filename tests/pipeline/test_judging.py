@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import STANDARD
 from banksom.features.gate import measure
 from banksom.gates import judge, judge_by
 
@@ -53,10 +52,11 @@ def test_a_suite_that_would_check_nothing_is_a_bug(definition):
 
 def test_channel_shares_must_sum_to_one():
     def broken(cash_share):
-        values = dict.fromkeys(FEATURES, 0.0) | {"Val_Dt_Tran": 10.0, "Val_CW": 10.0}
+        values = dict.fromkeys(STANDARD, 0.0) | {"Val_Dt_Tran": 10.0, "Val_CW": 10.0}
         values["CW_Perc"] = cash_share
-        columns = {name: pa.chunked_array([[value]]) for name, value in values.items()}
-        return [v.places for v in judge("features", measure(columns, 3, 1)) if not v.success]
+        columns = {name: np.array([value]) for name, value in values.items()}
+        table = measure(STANDARD, columns, list(STANDARD), 3, 1)
+        return [v.places for v in judge("features", table) if not v.success]
 
     assert broken(1.0) == []
     assert broken(0.999) == [["Other_Perc_L3M"]]

@@ -90,4 +90,8 @@ def test_the_key_covers_all_that_shapes_the_partials():
     code = "".join(path.read_text() for path in covered if path.suffix == ".py")
     queries = {PACKAGE / f"sql/{name}.sql" for name in re.findall(r'"(partials/\w+)"', code)}
     assert len(queries) > 5
-    assert covered >= {*queries, PACKAGE / "catalogue.py", PACKAGE / "sql/ledger/transactions.sql"}
+    assert covered >= {
+        *queries,
+        PACKAGE / "catalogue/channels.py",
+        PACKAGE / "sql/ledger/transactions.sql",
+    }

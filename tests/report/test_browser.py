@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from banksom.catalogue import available_features
+from banksom.catalogue import STANDARD
 from tests.modelling.mixed_bank import MixedBank
 from tests.report.browser import faults_of
 from tests.report.support import by_id, manifest_of, page_of, publish_features, text
@@ -32,7 +32,7 @@ def test_the_browser_check_finds_faults(browser, tmp_path):
 
 
 def only(features, *inputs):
-    return features.filter([feature.name for feature in available_features(set(inputs))])
+    return features.filter([feature.name for feature in STANDARD.available(set(inputs))])
 
 
 RUNS = {

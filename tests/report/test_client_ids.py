@@ -69,6 +69,6 @@ def test_a_column_of_other_clients_ids_is_not_profiled(
     }
     pd.DataFrame({"client_id": ids, **columns}).to_parquet(tmp_path / "table.parquet")
     sizes = {1: 150, 2: 150}
-    rows, skipped = profile_client_table(tmp_path / "table.parquet", labels(ids), sizes, 10)
+    rows, skipped = profile_client_table(Settings(), tmp_path / "table.parquet", labels(ids), sizes)
     assert skipped == [name]
     assert {row["feature"] for row in rows} == {"age", "children", "band"}

@@ -139,7 +139,7 @@ def test_the_audit_is_the_manifest(results, page):
     assert f"{checks} of {checks} checks passed" in text(by_id(page, "gates"))
     assert "eligibility.months 3" in text(by_id(page, "settings"))
     assert f"duckdb {manifest['versions']['duckdb']}" in text(by_id(page, "versions"))
-    assert len(cells(by_id(page, "glossary"))) == 120
+    assert len(cells(by_id(page, "glossary"))) == 125
     drift = [number(row[0]) for row in cells(by_id(page, "drift"))]
     assert drift == pytest.approx([m["value"] for m in manifest["drift"]["measures"]], abs=0.005)
     firmness = [[number(cell) for cell in row] for row in cells(by_id(page, "firmness"))]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from banksom.catalogue import FEATURES
+from banksom.catalogue import STANDARD
 from banksom.cluster.grid import Grid
 from banksom.cluster.ward import cut, ward_linkage
 from banksom.records import Stability, Support
@@ -17,7 +17,6 @@ from banksom.report.k_plots import k_plots
 from banksom.report.overview import verdict
 from banksom.report.palette import PALETTE, carry_colours, colours_for
 from banksom.report.spreads import box_plot, distributions, merged_bins
-from banksom.report.topics import topic_of
 from banksom.validity.agreement import agreement
 from banksom.validity.choice import choose_k
 
@@ -130,8 +129,8 @@ def test_the_verdict_follows_the_evidence(samples, is_weak, is_supported, level,
 
 
 def test_every_feature_has_a_topic_and_words_of_its_own():
-    assert len({topic_of(name).label for name in FEATURES}) == 24
-    assert len({feature.describe() for feature in FEATURES.values()}) == 120
+    assert len({STANDARD.topic_of(name).label for name in STANDARD}) == 29
+    assert len({feature.describe() for feature in STANDARD.values()}) == 125
 
 
 def test_numbers_are_rounded_without_misleading():

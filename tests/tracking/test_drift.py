@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from banksom.catalogue import STANDARD
 from banksom.modelling.fitting import clean, train_model
 from banksom.modelling.samples import Fit
 from banksom.months import Month
@@ -17,7 +18,9 @@ SAMPLE = MixedBank(2000, separation=2).features(12).astype("float32")
 @pytest.fixture(scope="module")
 def model():
     settings, fit = Settings(), Fit(12, 1, 5)
-    return train_model(settings, Month.parse("2025-12"), fit, clean(settings, fit, SAMPLE))
+    return train_model(
+        settings, Month.parse("2025-12"), fit, clean(settings, STANDARD, fit, SAMPLE)
+    )
 
 
 def exceeded(model, sample, fresh=()):

@@ -23,6 +23,6 @@ def keep_balances(
         shutil.copy(partials.opening, folder / balances_file(partials.opening.stem))
     with connect(resources, workspace.scratch) as db:
         for month in partials.folders.keys() - held:
-            db.view("accounts", [partials.accounts(month, bucket) for bucket in buckets])
-            db.view("partials", [partials.file(month, bucket) for bucket in buckets])
+            db.view("accounts", [partials.of(month, bucket).accounts for bucket in buckets])
+            db.view("partials", [partials.of(month, bucket).clients for bucket in buckets])
             db.write("partials/closing_balances", folder / balances_file(month))

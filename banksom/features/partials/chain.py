@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from banksom.arrays import Ints
 from banksom.cluster.kernel import kernel
 
-Ints = NDArray[np.int64]
 Movements = NDArray[np.void]
 
 UNKNOWN = np.iinfo(np.int64).min

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import duckdb
 
@@ -21,12 +22,28 @@ from banksom.workspace.fingerprints import code_fingerprint, fingerprint
 from banksom.workspace.manifest import Extent
 
 CODE = (
-    "catalogue.py",
+    "catalogue/c*.py",
+    "features/own.py",
     "features/partials/*.py",
     "sql/partials/*.sql",
     "sql/ledger/transactions.sql",
 )
 TELLING_CLIENTS = 20
+
+
+class MonthFiles(NamedTuple):
+    """One month of one bucket."""
+
+    clients: Path
+    accounts: Path
+    spending: Path
+    """By client and category."""
+    own: Path
+    """features.monthly, if there are own features."""
+
+    @classmethod
+    def inside(cls, folder: Path, bucket: int) -> Self:
+        return cls(*(folder / f"{name}-{bucket}.parquet" for name in cls._fields))
 
 
 @dataclass(frozen=True)
@@ -42,14 +59,11 @@ class Partials(StageResult):
     def entry(self, month: Month, bucket: int) -> Path:
         return Path(f"{self.folders[month]}-{bucket}")
 
-    def file(self, month: Month, bucket: int) -> Path:
-        return self.entry(month, bucket) / f"clients-{bucket}.parquet"
-
-    def accounts(self, month: Month, bucket: int) -> Path:
-        return self.entry(month, bucket) / f"accounts-{bucket}.parquet"
+    def of(self, month: Month, bucket: int) -> MonthFiles:
+        return MonthFiles.inside(self.entry(month, bucket), bucket)
 
     def files(self, months: Iterable[Month], bucket: int) -> list[Path]:
-        return [self.file(month, bucket) for month in months if month in self.folders]
+        return [self.of(month, bucket).clients for month in months if month in self.folders]
 
 
 def extents(ledger: Ledger) -> dict[str, Extent]:
@@ -64,9 +78,13 @@ def plan_partials(
     archive = find_archive(workspace, extents(ledger), as_of.window(settings.longest_window)[0])
     months = [month for month in ledger.months if str(month) > archive.last]
     key = fingerprint(code_fingerprint(*CODE), duckdb.__version__, ledger.buckets)
-    key, opening = fingerprint(key, settings.features.money_scale), None
-    if archive.months and "balance" in ledger.inputs(as_of):
-        opening = _opening_balances(settings, workspace, archive, months[0])
+    features, opening = settings.features, None
+    monthly = features.monthly if features.own else None
+    key = fingerprint(key, features.money_scale, features.own_channels, monthly)
+    if archive.months:
+        is_needed = "balance" in ledger.inputs(as_of)
+        is_needed &= str(months[0]) not in settings.source.accept_months
+        opening = _opening_balances(workspace, archive, months[0], is_needed)
         key = key if opening else fingerprint(key, "without opening balances")
     # Balances carry forward, so each month's key includes the one before. The archived months
     # still count, and so archiving outdates nothing.
@@ -84,11 +102,11 @@ def plan_partials(
 
 
 def _opening_balances(
-    settings: Settings, workspace: Workspace, archive: Archive, first: Month
+    workspace: Workspace, archive: Archive, first: Month, is_needed: bool
 ) -> Path | None:
     if holder := holders_of_balances(workspace, archive.months).get(archive.last):
         return holder.verified(balances_file(archive.last))
-    if str(first) in settings.source.accept_months:
+    if not is_needed:
         return None
     raise BanksomError(
         f"The files no longer hold {archive.last}, and no published run has its closing balances, "
@@ -103,7 +121,7 @@ def build_bucket(
     """Build the months that a bucket lacks or that are damaged, in order."""
     months, scratch = list(partials.folders), workspace.scratch
     for previous, month in zip([None, *months], months, strict=False):
-        files = [partials.file(month, bucket), partials.accounts(month, bucket)]
+        files = partials.of(month, bucket)
         is_read = month >= months[-1] - settings.longest_window
         if has_entry(partials.entry(month, bucket), scratch, reread=files if is_read else ()):
             continue
@@ -116,14 +134,13 @@ def build_bucket(
         ):
             ledger.open_rows(db, month, bucket)
             if previous:
-                db.view("previous_partials", [partials.file(previous, bucket)])
-                db.view("previous_accounts", [partials.accounts(previous, bucket)])
+                db.view("previous_partials", [partials.of(previous, bucket).clients])
+                db.view("previous_accounts", [partials.of(previous, bucket).accounts])
             elif partials.opening:
                 _start_from(db, partials.opening, partials.buckets, bucket)
             else:
                 db.define("partials/no_previous_month")
-            clients, accounts = (folder / file.name for file in files)
-            summarise_month(db, month, settings.features.money_scale, clients, accounts)
+            summarise_month(db, month, settings, MonthFiles.inside(folder, bucket))
 
 
 def _start_from(db: Database, closing_balances: Path, buckets: int, bucket: int) -> None:

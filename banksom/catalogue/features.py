@@ -1,29 +1,14 @@
-"""The transaction types and the 120 features: what each measures, in what unit, from what input."""
+"""The features: what each measures, in what unit, from what input."""
 
 import re
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
-CHANNELS = {
-    "USSD": "USSD phone menus",
-    "App": "the banking app",
-    "INET": "internet banking",
-    "DO": "debit orders",
-    "SO": "stop orders",
-    "CW": "cash withdrawals",
-    "POS": "card payments in shops",
-    "CNP": "online card payments",
-    "Branch": "branch transactions",
-    "Elec": "electricity purchases",
-    "Air": "airtime purchases",
-}
-FLOW_TYPES = (*(channel.lower() for channel in CHANNELS), "naedo", "loan", "other")
-NON_FLOW_TYPES = ("fee", "interest", "own_transfer")
-EVENT_TYPES = ("insuf_funds", "do_insuf_funds", "do_dispute")
-TYPES = FLOW_TYPES + NON_FLOW_TYPES + EVENT_TYPES
+from banksom.catalogue.categories import POOLED
+from banksom.catalogue.channels import Channel
 
-Unit = Literal["money", "count", "days", "ratio", "share", "flag"]
+Unit = Literal["money", "count", "days", "ratio", "share", "flag", "number"]
 """A share lies between 0 and 1; a ratio has no upper bound."""
 
 Input = Literal["credits", "type", "balance", "quality_banking"]
@@ -38,18 +23,23 @@ class Feature:
     needs: tuple[Input, ...] = ()
     channel: str | None = None
     threshold: int | None = None
-
-    def column(self, horizon: int) -> str:
-        return f"{self.name}_L{horizon}M"
+    category: str | None = None
+    """The words for the category that it measures."""
+    is_own: bool = False
+    """Defined by the bank, so it may be negative."""
+    is_beyond_thesis: bool = False
+    is_modelled: bool = True
 
     def describe(self, money_scale: float = 1) -> str:
-        return self.words.format(threshold=f"{(self.threshold or 0) * money_scale:,.10g}")
+        if self.threshold is None:
+            return self.words
+        return self.words.format(threshold=f"{self.threshold * money_scale:,.10g}")
 
 
-def _channel_features(code: str, channel: str) -> list[Feature]:
-    is_service = code in ("USSD", "App", "INET")
-    number = f"Payments through {channel}" if is_service else f"Number of {channel}"
-    months = f"Share of months {'using' if is_service else 'with'} {channel}"
+def _channel_features(of: Channel) -> list[Feature]:
+    code, channel = of.code, of.words
+    number = f"Payments through {channel}" if of.is_service else f"Number of {channel}"
+    months = f"Share of months {'using' if of.is_service else 'with'} {channel}"
     measures: list[tuple[str, Unit, str]] = [
         (f"Val_{code}", "money", f"Spent through {channel}"),
         (f"Num_{code}", "count", number),
@@ -66,14 +56,15 @@ def _above(name: str, words: str, threshold: int, *needs: Input) -> Feature:
     return Feature(name, "share", words + " above {threshold}", needs, threshold=threshold)
 
 
-_ALL = [
+_TOTALS = [
     Feature("Val_Ct_Tran", "money", "Money in", ("credits",)),
     Feature("Num_Ct_Tran", "count", "Number of incoming payments", ("credits",)),
     Feature("Ave_Ct", "money", "Money in per active month", ("credits",)),
     Feature("Val_Dt_Tran", "money", "Money out"),
     Feature("Num_Dt_Tran", "count", "Number of outgoing payments"),
     Feature("Ave_Dt", "money", "Money out per active month"),
-    *(feature for item in CHANNELS.items() for feature in _channel_features(*item)),
+]
+_OTHERS = [
     Feature("Val_Other", "money", "Spending outside the named channels", ("type",)),
     Feature("Other_Perc", "share", "Share of spending outside the named channels", ("type",)),
     Feature("Ratio_CW_POS", "ratio", "Cash withdrawn for each unit paid by card", ("type",)),
@@ -127,13 +118,37 @@ _ALL = [
         for percent in (90, 75, 50, 25)
     ),
 ]
-FEATURES = {feature.name: feature for feature in _ALL}
+_BEYOND_THESIS = [
+    Feature("Days_Since_Last", "days", "Days since the last payment in or out"),
+    # An account's age is no behaviour, and it would drift by one every month.
+    Feature("Months_As_Client", "number", "Months as a client", is_modelled=False),
+    Feature("Income_Regularity", "share", "Regularity of money in", ("credits",)),
+    Feature("Overdrawn_Perc", "share", "Share of days overdrawn", ("balance",)),
+    Feature("Weekend_Perc", "share", "Share of spending on Saturdays and Sundays"),
+]
 
 
-def available_features(inputs: Set[str]) -> list[Feature]:
-    return [feature for feature in FEATURES.values() if inputs >= set(feature.needs)]
+def standard_features(channels: Mapping[str, Channel]) -> list[Feature]:
+    return [
+        *_TOTALS,
+        *(feature for channel in channels.values() for feature in _channel_features(channel)),
+        *_OTHERS,
+        *(replace(feature, is_beyond_thesis=True) for feature in _BEYOND_THESIS),
+    ]
 
 
-def feature_name(column: str) -> str:
-    """`Val_CW_L3M` gives `Val_CW`."""
-    return re.sub(r"_L\d+M$", "", column)
+def category_features(key: str, words: str) -> list[Feature]:
+    """The pool changes its members from month to month, so no model can rest on it."""
+    words = "other categories" if key == POOLED else words
+    measures: list[tuple[str, Unit, str]] = [
+        (f"Val_Cat_{key}", "money", f"Spent on {words}"),
+        (f"Num_Cat_{key}", "count", f"Payments for {words}"),
+        (f"Cat_{key}_Perc", "share", f"Share of spending on {words}"),
+    ]
+    return [Feature(*each, category=words, is_modelled=key != POOLED) for each in measures]
+
+
+def category_of(name: str) -> str | None:
+    """`Val_Cat_fuel` gives `fuel`."""
+    found = re.fullmatch(r"(?:Val|Num)_Cat_(.+)|Cat_(.+)_Perc", name)
+    return (found[1] or found[2]) if found else None

@@ -1,10 +1,11 @@
 """Features that say much the same thing, so that a card need say it only once."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
-from banksom.catalogue import CHANNELS
+from banksom.catalogue.channels import OTHER, Channel, capital
+from banksom.catalogue.features import Feature
 
 
 @dataclass(frozen=True)
@@ -18,56 +19,33 @@ class Topic:
     obscure: str = ""
     """The features that take too much explaining for a card, or that run the other way."""
 
+    group: str | None = None
+    """A label for all the topics of its kind."""
+
     def is_plain(self, name: str) -> bool:
         return not re.fullmatch(self.obscure, name)
 
 
-CHANNEL_LABELS = {
-    "USSD": "USSD",
-    "App": "App",
-    "INET": "Internet banking",
-    "DO": "Debit orders",
-    "SO": "Stop orders",
-    "CW": "Cash",
-    "POS": "Card in shops",
-    "CNP": "Card online",
-    "Branch": "Branch",
-    "Elec": "Electricity",
-    "Air": "Airtime",
-    "Other": "Other payments",
-}
-_HABITS = {
-    "DO": "pay {} by debit order",
-    "SO": "pay {} by stop order",
-    "CW": "rely {} on cash",
-    "POS": "pay {} by card in shops",
-    "CNP": "pay {} by card online",
-    "Branch": "use branches {}",
-    "Elec": "buy {} prepaid electricity",
-    "Air": "buy {} airtime",
-    "Other": "spend {} outside the named channels",
-}
-
-
-def _channel(code: str) -> Topic:
-    habit = _HABITS.get(code) or f"use {CHANNELS[code]} {{}}"
+def _channel(channel: Channel) -> Topic:
+    code = channel.code
     features = rf"(Val|Num|Ave|Time_Since)_{code}(_Months)?|{code}_(Num)?Perc"
     # Nearly everyone draws cash, so its amount shows wealth and only its share shows a habit.
     obscure = "(?!CW_Perc).*" if code == "CW" else "Time_Since_.*|Ave_.*"
     extras = {"CW": "|Ratio_CW_POS|CW_Util", "DO": "|Naedo"}.get(code, "")
-    more, less = habit.format("more"), habit.format("less")
-    return Topic(CHANNEL_LABELS[code], features + extras, more, less, obscure)
+    more, less = (channel.habit.replace("{}", word) for word in ("more", "less"))
+    return Topic(channel.label, features + extras, more, less, obscure)
 
 
 def _pair(label: str, features: str, habit: str, more: str, less: str, obscure: str = "") -> Topic:
     return Topic(label, features, habit.format(more), habit.format(less), obscure)
 
 
-TOPICS = (
+_TOTALS = (
     _pair("Money in, out", "Val_[CD]t_Tran|Ave_[CD]t", "move {} money", "more", "less"),
     _pair("Payments in", "Num_Ct_Tran", "receive money {} often", "more", "less"),
     _pair("Activity", "Num_Dt_Tran", "make {} payments", "more", "fewer"),
-    *map(_channel, CHANNEL_LABELS),
+)
+_OTHERS = (
     _pair("Emptying", "CSWEEP_.*", "withdraw most of their balance {} often", "more", "less"),
     _pair("Refusals", "(DO_)?InsufFunds", "have {} payments refused", "more", "fewer"),
     _pair("Disputes", "DO_Dispute", "dispute {} debit orders", "more", "fewer"),
@@ -77,9 +55,23 @@ TOPICS = (
     _pair("Large receipts", "Ratio_In_.*", "receive {} amounts at a time", "larger", "smaller"),
     _pair("Balance", "Ave_Days_.*|Avg_Dep_Bal", "keep {} balances", "higher", "lower", "Ave_.*"),
     _pair("Pace", "AVG_TTSB.*|Dep_Bal_.*", "spend their money {}", "slower", "faster", "Dep_.*"),
+    _pair("Recency", "Days_Since_Last", "were last active {}", "longer ago", "more lately"),
+    _pair("Tenure", "Months_As_Client", "have been clients for {}", "longer", "less long"),
+    _pair("Regularity", "Income_Regularity", "have a {} regular income", "more", "less"),
+    _pair("Overdraft", "Overdrawn_Perc", "are overdrawn {} often", "more", "less"),
+    _pair("Weekends", "Weekend_Perc", "spend {} at weekends", "more", "less"),
 )
 
 
-@cache
-def topic_of(name: str) -> Topic:
-    return next(topic for topic in TOPICS if re.fullmatch(topic.features, name))
+def topics_of(channels: Mapping[str, Channel]) -> list[Topic]:
+    return [*_TOTALS, *map(_channel, [*channels.values(), OTHER]), *_OTHERS]
+
+
+def topic_of_own(feature: Feature) -> Topic:
+    """A category is a topic, and so is each of the bank's own features."""
+    if words := feature.category:
+        more, less = f"spend more on {words}", f"spend less on {words}"
+        # Amounts show wealth, and only the share shows a taste.
+        return Topic(capital(words), "", more, less, "(Val|Num)_Cat_.*", "Categories")
+    more, less = (f"score {word} on “{feature.words}”" for word in ("higher", "lower"))
+    return Topic(capital(feature.words), "", more, less, group="Own features")
