@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -60,7 +61,10 @@ def stage(title: str) -> Callable[[Callable[Concatenate[Run, P], S]], Task[..., 
             with working(run.workspace, f"{run.month} {function.__module__.rpartition('.')[2]}"):
                 result = function(run, *args, **kwargs)
             name = str(task_run.name or function.__name__).removeprefix(f"{run.month} ")
-            return replace(result, timings={name: round(time.perf_counter() - started, 3)})
+            # Prefect draws arrows by identity, so a result must share no object with its inputs.
+            return replace(
+                deepcopy(result), timings={name: round(time.perf_counter() - started, 3)}
+            )
 
         return plain_task("{run.month} " + title)(timed)
 

@@ -1,8 +1,8 @@
-"""The rules of the settings as SQL over a file's cells: a row's type, and whether it counts."""
+"""The rules of the settings as SQL over a file's cells: its type, its category and whether it counts."""
 
 from collections.abc import Iterable, Mapping
 
-from banksom.catalogue import EVENT_TYPES, TYPES
+from banksom.catalogue.channels import EVENT_TYPES, TYPES
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.table import Table, literal
 from banksom.ledger import words
@@ -11,14 +11,22 @@ from banksom.settings.source import IGNORE, Rule, Source
 
 def type_sql(table: Table, source: Source, fields: Mapping[str, int]) -> str:
     """NULL where no rule matches, or the type is none of ours."""
-    if rules := source.type_rules:
-        cases = [f"when {_matches(table, rule)} then '{rule.type}'" for rule in rules if rule.type]
-        return f"case {' '.join(cases)} end" if cases else "null::varchar"
-    if "type" not in fields:
-        return "null::varchar"
-    cell, known = f"c{fields['type']}::varchar", ", ".join(map(literal, TYPES))
-    plain = f"code({table.text(fields['type'])})"
-    return f"case when {cell} in ({known}) then {cell} when {plain} in ({known}) then {plain} end"
+    rules = [rule for rule in source.type_rules if rule.type]
+    cases = [f"when {_matches(table, rule)} then '{rule.type}'" for rule in rules]
+    if "type" in fields:
+        known = ", ".join(map(literal, TYPES + source.own_types))
+        spellings = f"c{fields['type']}::varchar", f"code({table.text(fields['type'])})"
+        cases += [f"when {cell} in ({known}) then {cell}" for cell in spellings]
+    return f"case {' '.join(cases)} end" if cases else "null::varchar"
+
+
+def category_sql(table: Table, source: Source, column: str) -> str:
+    """As it is spelt, since a month has far fewer spellings than rows to tidy."""
+    cases = [
+        f"when {_matches(table, rule)} then {literal(rule.category or '')}"
+        for rule in source.category_rules
+    ]
+    return f"case {' '.join(cases)} else {column} end" if cases else column
 
 
 def ignored_sql(table: Table, source: Source) -> str:
@@ -55,7 +63,7 @@ def _names(rule: Rule, columns: Iterable[str]) -> bool:
 
 def _matches(table: Table, rule: Rule) -> str:
     def text(name: str) -> str:
-        return table.text(table.require(name, f"Mend the rule for the type {rule.type}."))
+        return table.text(table.require(name, f"Mend the rule for {rule.type or rule.category}."))
 
     tests = [is_among(text(name), codes) for name, codes in rule.when.items()]
     tests += [_has_words(text(name), listed) for name, listed in rule.contains.items()]

@@ -31,6 +31,8 @@ class Column:
     transform: Transform
     knee: float = 1
     """The value is divided by this before its transform."""
+    per: str | None = None
+    """And by this other feature, a count that is taken as at least 1."""
 
 
 def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
@@ -40,6 +42,8 @@ def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
         lowest = -np.inf if column.transform == "asinh" else 0
         np.maximum(features[column.feature].to_numpy(), lowest, out=row)
         row /= column.knee
+        if column.per:
+            row /= features[column.per].to_numpy(np.float32).clip(1)
         _TRANSFORMS[column.transform](row, out=row)
     return values
 
@@ -54,7 +58,8 @@ class Preparation:
 
     @property
     def features(self) -> list[str]:
-        return list(dict.fromkeys(column.feature for column in self.columns))
+        names = [column.feature for column in self.columns] + [c.per for c in self.columns if c.per]
+        return list(dict.fromkeys(names))
 
     def scaled(self, features: pd.DataFrame) -> Matrix:
         """The cleaned matrix, clients x columns."""

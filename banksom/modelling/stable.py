@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from banksom.arrays import Floats
 from banksom.catalogue import STANDARD, Catalogue, Feature
 from banksom.cluster.pca import pca
 from banksom.cluster.scaling import fit_scaling
@@ -35,7 +36,7 @@ def prepare(
     training: pd.DataFrame, catalogue: Catalogue = STANDARD
 ) -> tuple[Preparation, dict[str, str]]:
     features = [catalogue[name] for name in training.columns if catalogue[name].is_modelled]
-    columns = [_column(feature, training[feature.name].to_numpy()) for feature in features]
+    columns = [_column(feature, training) for feature in features]
     values = transform(training, columns)
     varies = np.ptp(values, axis=1) > 1e-6
     dropped = {c.name: "constant" for c, kept in zip(columns, varies, strict=True) if not kept}
@@ -49,11 +50,15 @@ def prepare(
     del values
     if not varies.any():
         return scaling, dropped
-    return replace(scaling, projection=_weighted_pca(scaling.scaled(training).T)), dropped
+    emphasis = np.array([_emphasis(catalogue[column.feature]) for column in scaling.columns])
+    return replace(scaling, projection=_weighted_pca(scaling.scaled(training).T, emphasis)), dropped
 
 
-def _column(feature: Feature, values: Matrix) -> Column:
-    name = feature.name
+def _column(feature: Feature, training: pd.DataFrame) -> Column:
+    name, values = feature.name, training[feature.name].to_numpy()
+    # As a plain count it would show how busy a client is, and not what they buy.
+    if feature.category and feature.unit == "count" and "Num_Dt_Tran" in training:
+        return Column(name, name, "sqrt", per="Num_Dt_Tran")
     if feature.unit in ("share", "flag"):
         return Column(name, name, "sqrt")
     used = abs(values[values != 0]) if feature.is_own else values[values > 0]
@@ -61,10 +66,15 @@ def _column(feature: Feature, values: Matrix) -> Column:
     return Column(name, name, "asinh" if feature.is_own else "log", knee=KNEE * typical)
 
 
-def _weighted_pca(z: Matrix) -> Matrix:
+def _emphasis(feature: Feature) -> float:
+    """Tastes tell most. A feature that stands alone, such as recency, would get too much weight."""
+    return 1.5 if feature.category else 0.5 if feature.is_beyond_thesis else 1
+
+
+def _weighted_pca(z: Matrix, emphasis: Floats) -> Matrix:
     correlation = correlations(z)
     # Seven features that say the same thing count as one.
-    weights = np.square(correlation).sum(axis=1) ** -0.5
+    weights = emphasis * np.square(correlation).sum(axis=1) ** -0.5
     spread = weights * z.std(axis=1)
     variances, axes = pca(correlation * np.outer(spread, spread))
     # The first component left out is taken as noise, and every other loses that much variance.

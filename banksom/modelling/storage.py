@@ -29,9 +29,14 @@ def _describe(model: Model) -> dict[str, Any]:
         "variance": model.variance,
         "outlier_limits": {name: x.model_dump() for name, x in model.outlier_limits.items()},
         "clip": model.preparation.clip,
-        "columns": [asdict(column) for column in model.preparation.columns],
+        "columns": [_filled(asdict(column)) for column in model.preparation.columns],
         "splits": {str(whole): _describe(split) for whole, split in model.splits.items()},
     }
+
+
+def _filled(values: dict[str, Any]) -> dict[str, Any]:
+    """A field that a release adds must not change the digest of a model without it."""
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _arrays(model: Model, prefix: str = "") -> dict[str, Any]:

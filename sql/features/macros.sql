@@ -2,7 +2,10 @@
 create or replace macro ratio(part, whole) as coalesce(part::double / nullif(whole::double, 0), 0);
 
 create or replace macro mean_days(closed_days, open_days, is_first, is_last) as coalesce(
-    (coalesce(sum(closed_days) filter (not is_first), 0) + coalesce(sum(open_days) filter (is_last), 0))
+    (
+        coalesce(sum(closed_days) filter (not is_first), 0)
+        + coalesce(sum(open_days) filter (is_last), 0)
+    )
     / nullif(count(closed_days) filter (not is_first) + count(open_days) filter (is_last), 0),
     30
 );

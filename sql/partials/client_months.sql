@@ -1,5 +1,13 @@
 -- The partials: one row for each client seen in this month or before. Windows add these up.
--- noqa: disable=references
+-- `columns` takes the columns that match from all the tables, which sqlfluff cannot see.
+-- noqa: disable=references, structure
+with previous as (
+    select
+        client_id,
+        first_month
+    from previous_partials
+)
+
 select
     balances.client_id,
     balances.client_number,
@@ -20,5 +28,5 @@ left join channels using (client_number)
 left join large_flows using (client_number)
 left join sweeps using (client_number)
 left join closed_spells using (client_number)
-left join (select client_id, first_month from previous_partials) as previous using (client_id)
+left join previous using (client_id)
 order by balances.client_number

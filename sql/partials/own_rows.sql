@@ -1,9 +1,9 @@
 -- The rows that features.monthly sees, in one order, so that even first() and list() repeat.
 select
-    client_number,
-    $first_day::timestamp + to_microseconds(time_in_month) as timestamp,  -- noqa: RF04
-    amount,
-    balance,
+    movements.client_number,
+    $first_day::timestamp + to_microseconds(movements.time_in_month) as timestamp,  -- noqa: RF04
+    movements.amount,
+    movements.balance,
     types.kind as type,  -- noqa: RF04
     categories.category
 from movements

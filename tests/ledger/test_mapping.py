@@ -9,8 +9,7 @@ from pydantic import ValidationError
 from banksom.ledger import ingest
 from banksom.ledger.gate import count_rows
 from banksom.months import Month
-from banksom.settings import load_settings
-from banksom.settings.source import Source
+from banksom.settings import Settings, load_settings
 from banksom.workspace import Workspace
 from tests.ledger.bank import as_tuples, changed, load, make_rows, read_back, write_csv
 
@@ -62,7 +61,7 @@ def test_an_event_needs_no_amount_and_a_row_needs_no_balance(tmp_path):
 )
 def test_settings_that_cannot_be_meant(source):
     with pytest.raises(ValidationError):
-        Source.model_validate(source)
+        Settings.model_validate({"source": source})
 
 
 def test_berka(tmp_path, public_data):
