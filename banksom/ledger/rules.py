@@ -1,4 +1,4 @@
-"""The rules of the settings as SQL over a file's cells: its type, its category and whether it counts."""
+"""The settings' rules as SQL over a file's cells: type, category, and whether a row counts."""
 
 from collections.abc import Iterable, Mapping
 
