@@ -2,6 +2,7 @@
 
     python benchmarks/scale.py --clients 1735276 --folder /big/disk/scale
 
+With `--categories` it sets a cold run with 20 spending categories beside one without.
 The simulated banks stay in the folder and are reused; the workspaces are removed.
 """
 
@@ -83,12 +84,33 @@ def run_bank(folder: Path, clients: int) -> float:
     return cold
 
 
+def compare_categories(folder: Path, clients: int) -> None:
+    """In turns, so that a change in the machine's speed falls on both."""
+    banks, workspace = {"without": [], "with": ["--categories"]}, folder / "workspace"
+    for name, flags in banks.items():
+        if not (folder / name / "banksom.toml").exists():
+            measure("simulate", "--clients", clients, "--out", folder / name, *flags)
+    seconds = Counter()
+    for name in ("without", "with", "with", "without"):
+        config = folder / name / "banksom.toml"
+        cold, memory = measure("run", "--config", config, "--workspace", workspace)
+        print(f"{name} categories: {cold:.0f} s, {memory:.2f} GB", flush=True)
+        print_profile(max((workspace / "results").iterdir()))
+        shutil.rmtree(workspace)
+        seconds[name] += cold
+    print(f"With categories it takes {seconds['with'] / seconds['without']:.2f} times as long")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=1_735_276)
     parser.add_argument("--folder", type=Path, required=True)
+    parser.add_argument("--categories", action="store_true")
     options = parser.parse_args()
     folder = options.folder.absolute()
+    if options.categories:
+        compare_categories(folder, options.clients)
+        return
 
     started = time.perf_counter()
     subprocess.run([*BANKSOM, "--help"], stdout=subprocess.DEVNULL, check=True)

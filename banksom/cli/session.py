@@ -34,7 +34,7 @@ def prefect_running(
         refresh_global_settings_context()  # in case Prefect was imported before we chose a server
         if server:
             server.wait_until_ready()
-        with _server_errors_explained(server):
+        with _plain_server_errors(server):
             _require_access()
             try:
                 yield server
@@ -84,7 +84,7 @@ def _require_access() -> None:
 
 
 @contextmanager
-def _server_errors_explained(server: Server | None) -> Iterator[None]:
+def _plain_server_errors(server: Server | None) -> Iterator[None]:
     import httpx
 
     try:

@@ -13,6 +13,7 @@ from banksom.io.database import connect
 from banksom.ledger import soundness
 from banksom.ledger.delivery import check_delivery
 from banksom.ledger.findings import tabulate
+from banksom.ledger.ingestion import verify_month
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
 from banksom.months import Month
@@ -29,7 +30,12 @@ class Delivery(StageResult):
 
 
 def check_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Path) -> Delivery:
-    gates = pass_gate("ledger", measure_ledger(settings, ledger, as_of, scratch), as_of)
+    try:
+        gates = pass_gate("ledger", measure_ledger(settings, ledger, as_of, scratch), as_of)
+    except Exception:
+        for month in as_of.window(settings.longest_window):  # before the delivery gets the blame
+            verify_month(ledger, month, None, scratch)
+        raise
     inputs = [InputFile(extract.name, extract.sha256, extract.rows) for extract in ledger.extracts]
     return Delivery(inputs, RowCounts(**count_rows(ledger, as_of)), gates=gates)
 

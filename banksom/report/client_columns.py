@@ -35,7 +35,7 @@ def _numbers(facts: Facts, rows: pd.DataFrame) -> View:
     low, high = rows["q1"].min(), rows["q3"].max()
     bank = rows["bank_median"].iloc[0]
 
-    def place(value: float) -> float:
+    def position(value: float) -> float:
         return float(0.02 + 0.96 * (value - low) / (high - low)) if high > low else 0.5
 
     lines = [
@@ -43,7 +43,9 @@ def _numbers(facts: Facts, rows: pd.DataFrame) -> View:
             "segment": segment,
             "median": _number(row.median),
             "middle": DASH if pd.isna(row.q1) else f"{_number(row.q1)} to {_number(row.q3)}",
-            "places": None if pd.isna(row.q1) else [*map(place, (row.q1, row.median, row.q3))],
+            "positions": None
+            if pd.isna(row.q1)
+            else [*map(position, (row.q1, row.median, row.q3))],
         }
         for segment in facts.segments
         if (row := by_segment.get(segment.number))

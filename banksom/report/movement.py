@@ -114,15 +114,15 @@ def _draw_sizes(history: dict[Month, list[Segment]]) -> bytes:
     step = -(-len(months) // 6)
     with canvas(3.0, WIDE, (0.5, 0.45, 0.1, 0.1)) as axes:
         boxes: list[Any] = []
-        for place, segments in enumerate(history.values()):
+        for x, segments in enumerate(history.values()):
             top = 1.0
             for s in segments:
-                left, right, low = place - 0.42, place + 0.42, top - s.share
+                left, right, low = x - 0.42, x + 0.42, top - s.share
                 boxes.append([(left, low), (right, low), (right, top), (left, top)])
-                if s.share > 0.05 and (len(months) <= 4 or place in (0, len(months) - 1)):
+                if s.share > 0.05 and (len(months) <= 4 or x in (0, len(months) - 1)):
                     label = f"{s.number}: {s.share:.1%}" if len(months) <= 4 else str(s.number)
                     look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8}
-                    axes.text(place, top - s.share / 2, label, color=ink_on(s.colour), **look)
+                    axes.text(x, top - s.share / 2, label, color=ink_on(s.colour), **look)
                 top = low
         faces = [s.colour for segments in history.values() for s in segments]
         axes.add_collection(PolyCollection(boxes, facecolors=faces, edgecolors=WHITE, lw=0.6))

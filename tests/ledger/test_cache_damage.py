@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from banksom.ledger import DamagedCacheError, extract, ingestion, verify_month
+from banksom.ledger.gate import check_ledger
 from banksom.months import Month
+from banksom.settings import Settings
 from banksom.workspace import fingerprints
 from banksom.workspace.fingerprints import PACKAGE, Stamp, file_sha256
 from tests.ledger.bank import as_tuples, in_month, load, make_rows, read_back, with_ids, write_csv
@@ -100,6 +102,15 @@ def test_silent_damage_to_a_large_bank_is_found_before_the_rows_are_summed(
         verify_month(large_bank(), month, 0, tmp_path)
     verify_month(large_bank(), month, 0, tmp_path)
     assert read_back(large_bank()) == as_tuples(ROWS)
+
+
+def test_a_gate_that_trips_over_silent_damage_does_not_blame_the_delivery(
+    tmp_path, failing_disk, large_bank
+):
+    (damaged,) = large_bank().files(FEBRUARY)
+    damaged.write_bytes(bytes(damaged.stat().st_size))
+    with pytest.raises(DamagedCacheError):
+        check_ledger(Settings(), large_bank(), FEBRUARY, tmp_path / "workspace/scratch")
 
 
 @pytest.mark.parametrize("copied_by", ["duplicates", "more buckets"])

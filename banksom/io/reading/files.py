@@ -16,6 +16,7 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".asc", ".psv", ".dat", ".gz")
 PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SUFFIXES = TEXT_SUFFIXES + PARQUET_SUFFIXES + WORKBOOK_SUFFIXES
+PACKED = (".zip", ".bz2", ".zst", ".xz", ".7z", ".lz4", ".snappy")
 # The parts that Hadoop, Hive and Trino write have no suffix.
 _PART = re.compile(r"part-[\w-]+|\d{6}_\d+\w*|\d{8}_\d{6}_\d{5}_[\w-]+")
 # What Spark and its like leave beside the data, and the locks of an open workbook.
@@ -76,7 +77,17 @@ def _in_folder(folder: Path) -> list[Path]:
             files += [] if (path / "workspace.json").exists() else _in_folder(path)
         elif path.suffix.lower() in SUFFIXES or _PART.fullmatch(path.name):
             files.append(path)
+        elif _is_packed_extract(path):
+            raise BanksomError(
+                f"{printable(path)} is packed in a way that banksom cannot read, so its rows would "
+                "be left out. Unpack it, use gzip, or move it out of the folder."
+            )
     return files
+
+
+def _is_packed_extract(path: Path) -> bool:
+    inner = path.with_suffix("")
+    return path.suffix.lower() in PACKED and inner.suffix.lower() in SUFFIXES and not inner.exists()
 
 
 def _refuse_table_formats(files: list[Path]) -> None:
