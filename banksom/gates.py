@@ -7,6 +7,9 @@ feature). It holds no client's id or value, so nothing that Great Expectations r
 import json
 import logging
 import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
@@ -18,6 +21,9 @@ from banksom.records import Gate, Verdict
 
 PLACES_SHOWN = 5
 
+Validate = Callable[[dict[str, Any], pd.DataFrame, Any], list[Any]]
+"""From a suite's definition, a table and a result format to the expectations' results."""
+
 # Great Expectations keeps its current context in a process global.
 _one_gate_at_a_time = threading.Lock()
 
@@ -25,10 +31,13 @@ _one_gate_at_a_time = threading.Lock()
 def pass_gate(suite: str, table: pd.DataFrame, month: Month, subject: str = "") -> dict[str, Gate]:
     """The verdicts of expectations/SUITE.json on `table`, under the gate's name, if all hold."""
     verdicts, name = judge(suite, table), f"{suite} {subject}".strip()
-    if broken := [verdict for verdict in verdicts if not verdict.success]:
-        heading = f"The {name} gate failed for {month}, so nothing was published."
-        raise GateError("\n".join([heading, *map(str, broken)]))
+    require_passed(f"The {name} gate failed for {month}", verdicts)
     return {name: Gate(True, verdicts)}
+
+
+def require_passed(heading: str, verdicts: list[Verdict]) -> None:
+    if broken := [v for v in verdicts if not v.success and v.severity == "critical"]:
+        raise GateError("\n".join([f"{heading}, so nothing was published.", *map(str, broken)]))
 
 
 def judge(suite: str, table: pd.DataFrame) -> list[Verdict]:
@@ -39,7 +48,8 @@ def judge(suite: str, table: pd.DataFrame) -> list[Verdict]:
 def judge_by(definition: dict[str, Any], table: pd.DataFrame) -> list[Verdict]:
     table = table.reset_index(drop=True)
     order = [expectation["description"] for expectation in definition["expectations"]]
-    results = _validate(definition, table)
+    with validator() as validate:
+        results = validate(definition, table, "SUMMARY")
     # Great Expectations drops an expectation that it cannot load, and passes an empty suite.
     if not order or len(results) != len(order):
         raise RuntimeError(f"Suite {definition['name']}: {len(results)} of {len(order)} checks ran")
@@ -63,21 +73,29 @@ def _is_measured(table: pd.DataFrame) -> Verdict:
     )
 
 
-def _validate(definition: dict[str, Any], table: pd.DataFrame) -> list[Any]:
+@contextmanager
+def validator() -> Iterator[Validate]:
     with _one_gate_at_a_time:
         import great_expectations as gx  # takes seconds, and most commands need no gate
         from great_expectations.data_context.types import base
 
-        logging.getLogger("great_expectations").setLevel(logging.ERROR)
+        # Its log quotes exceptions, which may quote a client's value.
+        logging.getLogger("great_expectations").setLevel(logging.CRITICAL + 1)
         config = base.DataContextConfig(
             store_backend_defaults=base.InMemoryStoreBackendDefaults(),
             progress_bars=base.ProgressBarsConfig(globally=False),
         )
         context = gx.get_context(project_config=config, mode="ephemeral")
         asset = context.data_sources.add_pandas("gate").add_dataframe_asset("measurements")
-        batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": table})
-        outcome = batch.validate(gx.ExpectationSuite(**definition), result_format="SUMMARY")
-        return list(outcome.results)
+        whole = asset.add_batch_definition_whole_dataframe("all")
+
+        def validate(suite: dict[str, Any], table: pd.DataFrame, result_format: Any) -> list[Any]:
+            batch = whole.get_batch({"dataframe": table})
+            with warnings.catch_warnings(action="ignore"):
+                outcome = batch.validate(gx.ExpectationSuite(**suite), result_format=result_format)
+            return list(outcome.results)
+
+        yield validate
 
 
 def _verdict(result: Any, table: pd.DataFrame) -> Verdict:

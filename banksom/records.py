@@ -15,8 +15,14 @@ class Verdict:
     checked: int
     failed: int
     places: list[str]
+    severity: str = "critical"
+    """A broken `warning` or `info` stops nothing."""
+    finding: str = ""
+    """The months and counts, if an expectation of the bank's own is broken."""
 
     def __str__(self) -> str:
+        if self.finding:
+            return f"- {self.expectation}: broken in {self.finding}. {self.remedy}".rstrip()
         more = ["..."] if self.failed > len(self.places) > 0 else []
         where = f" at {'; '.join(self.places + more)}" if self.places else ""
         return (
@@ -28,6 +34,12 @@ class Verdict:
 class Gate:
     success: bool
     expectations: list[Verdict]
+    sha256: str | None = None
+    """Of the file, for a suite of the bank's own."""
+
+    @property
+    def warnings(self) -> list[Verdict]:
+        return [verdict for verdict in self.expectations if not verdict.success]
 
 
 @dataclass(frozen=True, kw_only=True)

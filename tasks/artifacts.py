@@ -35,10 +35,16 @@ def showing_failed_gate(run: Run) -> Iterator[None]:
 
 def show_passed_gates(manifest: Manifest) -> None:
     rows = [
-        {"gate": name, "result": "passed", "expectation": f"all {len(gate.expectations)} hold"}
+        {"gate": name, "result": verdict.severity, "expectation": str(verdict).removeprefix("- ")}
         for name, gate in manifest.gates.items()
+        for verdict in gate.warnings
     ]
-    _show_table(manifest, "gates", "All gates passed", rows)
+    title = f"All gates passed, with {len(rows)} warning(s)" if rows else "All gates passed"
+    for name, gate in manifest.gates.items():
+        held = len(gate.expectations) - len(gate.warnings)
+        words = f"{held} of {len(gate.expectations)}" if gate.warnings else f"all {held}"
+        rows.append({"gate": name, "result": "passed", "expectation": f"{words} hold"})
+    _show_table(manifest, "gates", title, rows)
 
 
 @plain_task("{run.month} artifacts")

@@ -12,6 +12,7 @@ from banksom.features.windows import require_window
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
 from banksom.records import StageResult
+from banksom.suites.gate import pass_features_suite
 from banksom.tasks.stage import stage
 from banksom.tracking.history import History, read_history
 from banksom.workspace.archive import Months
@@ -63,4 +64,6 @@ def build_features(
     features, measured = write_features(
         run.settings, ledger, partials, clients, run.month, standing, run.folder, run.work
     )
-    return replace(features, gates=pass_gate("features", measured, run.month))
+    gates = pass_gate("features", measured, run.month)
+    gates |= pass_features_suite(run.settings, features.files, run.month, run.work, run.folder)
+    return replace(features, gates=gates)

@@ -10,6 +10,7 @@ from banksom.modelling.stability import Comparison
 from banksom.modelling.storage import load_model
 from banksom.profiles.groups import SegmentedFeatures
 from banksom.profiles.names import name_segments
+from banksom.suites.gate import pass_labels_suite
 from banksom.tasks.stage import stage
 from banksom.tracking import assignment, decision
 from banksom.tracking.assignment import Assignment
@@ -64,7 +65,9 @@ def label_clients(
     with connect(run.settings.resources, run.work) as db:
         write_labels(db, clients, assigned, names, history, file)
         measured = measure_labels(db, clients, file, assigned.model.k)
-    return Labels(file, names, gates=pass_gate("labels", measured, run.month))
+    gates = pass_gate("labels", measured, run.month)
+    gates |= pass_labels_suite(run.settings, file, run.month, run.work, run.folder)
+    return Labels(file, names, gates=gates)
 
 
 def _of_published_horizon(run: Run, fits: list[Fitted]) -> list[Fitted]:

@@ -12,6 +12,7 @@ from banksom.operations.failures import READING, attempt
 from banksom.operations.freshness import is_up_to_date
 from banksom.operations.sources import Sources, last_sources, record_sources, take_stamps
 from banksom.settings import Settings
+from banksom.suites.gate import rehearse_suites
 from banksom.tasks.stage import plain_task, working
 from banksom.workspace import Workspace
 
@@ -61,6 +62,7 @@ def _current_sources(settings: Settings, workspace: Workspace) -> Sources:
 
 def _read(settings: Settings, workspace: Workspace) -> tuple[Ledger, Sources]:
     with attempt(workspace, READING):
+        rehearse_suites(settings)
         stamps = take_stamps(settings, workspace)
         ledger = ingest(settings, workspace)
         return ledger, record_sources(settings, workspace, ledger, stamps)

@@ -27,12 +27,15 @@ def check(
     from banksom.features.tables import checked_client_table
     from banksom.ledger import ingest
     from banksom.onboarding.overview import delivery_faults, overview
+    from banksom.operations.summary import warning_lines
     from banksom.settings import load_settings
+    from banksom.suites.gate import pass_ledger_suite, rehearse_suites
     from banksom.workspace import Workspace
 
     settings = load_settings(config, files or ())
     month = Month.parse(as_of) if as_of else None
     check_own_features(settings)
+    rehearse_suites(settings)
     with tempfile.TemporaryDirectory() as temporary:
         opened = Workspace((workspace or Path(temporary)).absolute())
         with opened.locked():
@@ -45,6 +48,9 @@ def check(
                 chosen_columns(
                     settings, checked_client_table(settings, ledger, month, Path(temporary))
                 )
+                gates = pass_ledger_suite(settings, ledger, month, opened.scratch)
+                for line in warning_lines(gates):
+                    print(line)
     if faults:
         raise BanksomError("\n".join(faults))
     print("The delivery passes the ledger gate.")

@@ -11,6 +11,7 @@ from banksom.operations.failures import READING, failures
 from banksom.operations.origin import Origin, last_origin
 from banksom.operations.sources import Sources, last_sources
 from banksom.settings import Settings
+from banksom.suites.folder import unjudged_suites
 from banksom.workspace import Workspace
 from banksom.workspace.archive import Archive, Months, archived_since, find_archive
 from banksom.workspace.cache import file_hashes
@@ -25,7 +26,8 @@ from banksom.workspace.manifest import (
 Values = dict[str, Any]
 
 # `source` counts through the rows that it yields, so a rule for a new code spares old months.
-NOT_COMPARED = {"source", "resources", "schedule", "notifications", "retention"}
+# `gates` counts through the content of its suites.
+NOT_COMPARED = {"source", "gates", "resources", "schedule", "notifications", "retention"}
 NAMES_SHOWN = 3
 
 
@@ -100,6 +102,8 @@ def why_stale(
         yield f"missing or altered since it was published: {_some(damaged)}"
     if settings and (changed := _changed_settings(manifest.settings, settings)):
         yield f"settings changed: {_some(changed)}"
+    if settings:
+        yield from unjudged_suites(settings, manifest.gates)
     if sources:
         archive = _archived(workspace, sources, manifest)
         yield from _changed_rows(then.months, _up_to(month, archive.followed_by(sources.months)))

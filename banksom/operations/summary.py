@@ -1,8 +1,8 @@
 """The lines that close a run: its segments, how far to trust them, and what changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from banksom.records import Stability
+from banksom.records import Gate, Stability
 from banksom.report.eligibility import shut_out
 from banksom.workspace.manifest import Manifest
 
@@ -15,6 +15,7 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
         f"As of {manifest.month}: {eligible:,} of {seen:,} clients segmented, "
         f"{seen - eligible:,} not eligible."
     )
+    yield from warning_lines(manifest.gates)
     for each in manifest.segments:
         title = f"Segment {each.segment}, {manifest.names.shown[each.segment]}"
         weak = f"; weak (Jaccard {each.jaccard:.2f})" if each.weak else ""
@@ -38,6 +39,12 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
             f"Since {moves.previous_month}: {moves.stayed:,} clients kept their segment{share}, "
             f"{moves.moved:,} moved, {moves.entered:,} entered and {moves.left:,} left."
         )
+
+
+def warning_lines(gates: Mapping[str, Gate]) -> Iterator[str]:
+    for name, gate in gates.items():
+        for verdict in gate.warnings:
+            yield f"{verdict.severity.capitalize()} from {name}: {str(verdict).removeprefix('- ')}"
 
 
 def stability_line(stability: Stability) -> str:

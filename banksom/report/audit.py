@@ -60,7 +60,9 @@ def _gates(manifest: Manifest) -> list[View]:
         for verdict in (verdict for gate in gates for verdict in gate.expectations):
             words = verdict.expectation
             checks[words] = checks.get(words, True) and verdict.success
-        listed_suites.append({"name": name, "times": len(gates), "checks": checks})
+        warnings = {verdict.expectation: verdict for gate in gates for verdict in gate.warnings}
+        own = {"sha256": gates[0].sha256, "warnings": warnings}
+        listed_suites.append({"name": name, "times": len(gates), "checks": checks, **own})
     return listed_suites
 
 

@@ -12,6 +12,7 @@ from banksom.errors import BanksomError
 from banksom.paths import on_disk
 from banksom.settings.base import Section
 from banksom.settings.features import Eligibility, Features
+from banksom.settings.gates import Gates
 from banksom.settings.model import Model, Sampling
 from banksom.settings.operations import Notifications, Retention, Schedule
 from banksom.settings.report import Report
@@ -25,6 +26,7 @@ class Settings(Section):
     source: Source = Source()
     eligibility: Eligibility = Eligibility()
     features: Features = Features()
+    gates: Gates = Gates()
     sampling: Sampling = Sampling()
     model: Model = Model()
     report: Report = Report()

@@ -1,0 +1,1 @@
+"""The bank's own Great Expectations suites, judged on the real rows."""
