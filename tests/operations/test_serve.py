@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -280,7 +281,8 @@ def assert_tells_the_story(api, run, facts):
         for artifact in api.of_run("artifacts", run)
     }
     assert shown.pop("report") == f"[Open the report of {month}](/reports/{month})"
-    assert base64.b64decode(shown.pop("map").partition(",")[2]).startswith(b"\x89PNG")
+    [picture] = re.findall(r"base64,(.*)\)", shown.pop("map"))
+    assert base64.b64decode(picture).startswith(b"\x89PNG")
     tables = {key: json.loads(data) for key, data in shown.items()}
     assert {row["gate"]: row["result"] for row in tables["gates"]} == dict.fromkeys(
         facts["gates"], "passed"
