@@ -82,7 +82,8 @@ def check_categories(ledger: Ledger, window: Sequence[Month]) -> Iterator[Findin
     tallies = {month: tally for month in window if (tally := ledger.tally(month)).debits}
     best = max((min(t.categorised / t.debits, 1) for t in tallies.values()), default=0)
     for month, tally in tallies.items():
-        expected = best * tally.debits
+        # A season that brings more cash withdrawals lowers the share, and loses no category.
+        expected = min(best * tally.debits, max(t.categorised for t in tallies.values()))
         if best > TELLING_SHARE and expected >= TELLING_ROWS and tally.categorised < expected / 2:
             names = ", ".join(extract.name for extract, _, _ in pieces(ledger, [month])[:3])
             yield Finding("lacks_category", 1, f"{month} in {names}", month=month)
