@@ -96,7 +96,7 @@ class FileFormat(Section):
     encoding: str = "utf-8"
     delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n\w]$')
     quotes: Literal["doubled", "backslash", "none"] | None = None
-    sheet: str | None = None
+    sheet: str | tuple[str, ...] | None = None
     decimal: Literal[".", ","] | None = None
 
     @field_validator("encoding")

@@ -2,7 +2,8 @@
 
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -43,23 +44,31 @@ class _Sheet:
     def header_at(self) -> int:
         return layout.find_header(self.top, self.expected) or 0
 
+    @property
+    def has_the_fields(self) -> bool:
+        """The client, the date and the amount."""
+        return self.count_named(self.expected[:3]) == 3
+
     def count_named(self, names: Sequence[str]) -> int:
         return layout.count_named(self.top[self.header_at], names)
 
 
+def sheet_headers(path: Path, name: str) -> dict[str, Record]:
+    """By the sheets' titles, the visible and the long ones first."""
+    with _refusing_damage(name):
+        sheets = _read_sheets(path, name, ())
+    sheets.sort(key=lambda sheet: (sheet.is_visible, len(sheet.rows)), reverse=True)
+    return {sheet.title: [cell.strip() for cell in sheet.top[sheet.header_at]] for sheet in sheets}
+
+
 def open_workbook(
-    db: Database, path: Path, name: str, wanted: str | None, expected: Sequence[str]
+    db: Database, path: Path, name: str, wanted: str | Sequence[str] | None, expected: Sequence[str]
 ) -> Table:
-    try:
-        workbook_parts.check_size(path, name)
-        sheets = _read_sheets(path, name, wanted, expected)
+    with _refusing_damage(name):
+        sheets = _read_sheets(path, name, expected)
         is_1904 = workbook_parts.counts_from_1904(path)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, SyntaxError):
-        raise BanksomError(
-            f"{name} is cut off, locked with a password or not a workbook. Have it delivered "
-            "again; a zip archive needs unpacking first."
-        ) from None
-    sheet = _choose([sheet for sheet in sheets if wanted in (None, sheet.title)], name)
+    titles = [wanted] if isinstance(wanted, str) else wanted or []
+    sheet = _choose(_among(sheets, titles, name), name)
     at = sheet.header_at
     title = {number: _as_record(cells) for number, cells in sheet.rows[:at]}
     layout.check_title(name, title, sheet.top[at + 1 :])
@@ -84,16 +93,21 @@ def open_workbook(
     )
 
 
-def _read_sheets(
-    path: Path, name: str, wanted: str | None, expected: Sequence[str]
-) -> list[_Sheet]:
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (CalamineError, zipfile.BadZipFile, zlib.error, KeyError, SyntaxError):
+        raise BanksomError(
+            f"{name} is cut off, locked with a password or not a workbook. Have it delivered "
+            "again; a zip archive needs unpacking first."
+        ) from None
+
+
+def _read_sheets(path: Path, name: str, expected: Sequence[str]) -> list[_Sheet]:
+    workbook_parts.check_size(path, name)
     sheets = []
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        if wanted is not None and wanted not in book.sheet_names:
-            raise BanksomError(
-                f"{name} has no sheet {wanted!r}. Set source.sheet to one of "
-                f"{', '.join(book.sheet_names)}."
-            )
         for number, about in enumerate(book.sheets_metadata):
             if about.typ != SheetTypeEnum.WorkSheet:
                 continue
@@ -118,17 +132,29 @@ def _mark(cells: list[list[Any]], formulas: set[tuple[int, int]]) -> None:
             cells[number][column] = NO_VALUE
 
 
-def _choose(sheets: list[_Sheet], name: str) -> _Sheet:
-    """The one sheet that holds the data."""
+def _among(sheets: list[_Sheet], titles: Sequence[str], name: str) -> list[_Sheet]:
+    """Sheets are named anew in each month's workbook, so one without the title goes by columns."""
     if not sheets:
         raise BanksomError(f"{name} is empty. Deliver it again, or leave it out.")
+    if named := [sheet for sheet in sheets if sheet.title in titles]:
+        return named
+    if titles and not any(sheet.has_the_fields for sheet in sheets):
+        raise BanksomError(
+            f"{name} has no sheet {' or '.join(map(repr, titles))} with rows. Name one of "
+            f"{', '.join(sheet.title for sheet in sheets)} in source.sheet, which may be a list."
+        )
+    return sheets
+
+
+def _choose(sheets: list[_Sheet], name: str) -> _Sheet:
+    """The one sheet that holds the data."""
     best = max(sheets, key=lambda s: (s.count_named(s.expected), s.is_visible, len(s.rows)))
     rivals = [sheet for sheet in sheets if sheet is best or _is_rival(sheet, best)]
     if len(rivals) > 1:
         titles = (s.title if s.is_visible else f"the hidden {s.title}" for s in rivals)
         raise BanksomError(
             f"{name} has data on several sheets ({', '.join(titles)}). Name one in source.sheet, "
-            "or save each as a file of its own."
+            "which may list a name for each such workbook, or save each as a file of its own."
         )
     return best
 
@@ -142,7 +168,7 @@ def _is_rival(sheet: _Sheet, best: _Sheet) -> bool:
     is_long = sheet.is_visible and len(sheet.rows) * 10 > len(best.rows)
     return (
         sheet.count_named(header) > len(header) / 2
-        or (sheet.count_named(best.expected[:3]) == 3)
+        or sheet.has_the_fields
         or (sheet.count_named(best.expected) == score if score else is_long)
         or layout.looks_like(sheet.top[len(sheet.top) // 2], best.top[best.header_at + 1 :])
     )
