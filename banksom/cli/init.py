@@ -17,7 +17,9 @@ def init(
     encoding: Annotated[str, typer.Option(help="Of text files, such as cp1252")] = "utf-8",
     delimiter: Annotated[str | None, typer.Option(help="[default: one of , ; tab |]")] = None,
     quotes: Quotes = None,
-    sheet: Annotated[str | None, typer.Option(help="Of workbooks with several")] = None,
+    sheet: Annotated[
+        list[str] | None, typer.Option(help="Where several hold transactions; may be repeated")
+    ] = None,
 ) -> None:
     """Look at a bank's files and write a starting banksom.toml."""
     from pydantic import ValidationError
@@ -30,7 +32,10 @@ def init(
     if config.exists():
         raise BanksomError(f"{config} is already there. Move it, or name another with --config.")
     try:
-        file_format = FileFormat(encoding=encoding, delimiter=delimiter, quotes=quotes, sheet=sheet)
+        sheets = (tuple(sheet) if sheet[1:] else sheet[0]) if sheet else None
+        file_format = FileFormat(
+            encoding=encoding, delimiter=delimiter, quotes=quotes, sheet=sheets
+        )
         with tempfile.TemporaryDirectory() as root:
             draft = draft_settings(
                 files, file_format, config.absolute().parent, Workspace(Path(root))

@@ -15,6 +15,8 @@ _CREDITS = (
     "|haben|gutschrift|eingang|cr[eé]dito?|kredit|accrediti|abonos?|bij"
 )
 _NO_SIDE = "(?!.*(card|limit|score|rate|count|balance|date))"
+_NO_AMOUNT = "(?!.*(debit|credit|balance|fee|foreign|fx|tax|vat))"
+_SPEND = "(spend|spending|expense|expenses|expenditure|merchant|purchase)"
 _OWN = "((transaction|trans|txn|trx|tran|tx|trn) )"
 # For each field, patterns for the words of a header, the surest first.
 COLUMN_NAMES = {
@@ -29,6 +31,11 @@ COLUMN_NAMES = {
         f"(account|acct|acc|konto|compte|cuenta){_ID}|iban",
         "(account|acct|acc|konto) ?(id|no|nr|num|number|nummer)",
     ],
+    "card": [
+        f"((masked|purchase|purchasing|procurement|payment|credit|debit|p) )?p?card{_ID}( masked)?"
+        "|(masked )?pan|card ?(no|nr|num|number|id|token)|cc (num|number)|kartennummer",
+        f"card ?holder( name|{_ID})|(card )?last (4|four)( digits)?",
+    ],
     "timestamp": [
         f"{_OWN}?(timestamp|date ?time)|(booked|posted) (at|on)",
         f"({_OWN}|(booking|book|posting|post|posted|entry) )(date|dt|day|time)|buchungs(tag|datum)",
@@ -37,9 +44,12 @@ COLUMN_NAMES = {
     ],
     "time": [f"{_OWN}?time( of day)?|(booking|posting) time|uhrzeit|zeit"],
     "amount": [
+        "(billing|billed) (gross )?(amount|amt|value)",
         f"{_OWN}?(amount|amt)( (?!fee|tax|vat)[a-z]{{3}})?",
         f"{_OWN}?(value|val|sum)|betrag|umsatz|montant|importe|importo|bedrag|kwota|castka",
-        "(?!.*(debit|credit|balance|fee|foreign|orig|fx|tax|vat))(.* )?(amount|amt|betrag)( .*)?",
+        f"{_NO_AMOUNT}(?!.*(orig|net))(.* )?(amount|amt|betrag)( .*)?",
+        f"{_NO_AMOUNT}(.* )?(gross( .*)?|total)",
+        f"{_NO_AMOUNT}(.* )?(amount|amt|betrag)( .*)?",
     ],
     "debit": [
         f"{_OWN}?((amount|amt|montant|betrag) )?({_DEBITS}){_SUM}",
@@ -60,15 +70,45 @@ COLUMN_NAMES = {
         "id|uuid|(entry|booking|posting) id",
     ],
     "currency": [f"{_OWN}?(currency|ccy|curr|cur)( code)?|w(ä|ae)hrung|devise|moneda"],
+    "category": [
+        f"({_OWN}|{_SPEND} )?(category|categories|cat)( (name|desc|description))?"
+        "|kategorie|cat[eé]gorie|categor[ií]a",
+        f"{_SPEND} (type|class|group)|type of {_SPEND}|k symbol",
+        "mcc( (code|group|desc|description))?|merchant (category|cat) (code|group)",
+        "(?!.*(client|customer|account|card|product|risk|age|tax|vat))(.* )?(sub)?category( .*)?",
+    ],
 }
+MONEY_COLUMN = re.compile(r"\b(amount|amt|value|total|gross|net|tax|vat|price|fee|balance|rate)\b")
+MERCHANT_COLUMN = re.compile(r"\b(merchant|supplier|vendor|retailer|payee|beneficiary)")
 CODE_COLUMN = re.compile(
     r"\b(type|kind|code|category|class|operation|channel|method|mode|symbol|purpose|desc"
     r"|description|narrative|narration|details|memo|particulars|text|reason)\b|art$"
 )
 ABOUT_OTHERS = re.compile(
     r"\b(name|merchant|payee|city|suburb|town|state|country|status|gender|currency|post|zip"
-    r"|biller|bank|sort|account|branch|counterparty|mcc)\b"
+    r"|biller|bank|sort|account|branch|counterparty|mcc|supplier|vendor|beneficiary|vat|tax|cur"
+    r"|ccy)\b"
 )
+SPENDING_WORDS = (
+    "groceries, grocery, supermarket, supermarkets, food, restaurant, restaurants, eating, dining, "
+    "takeaways, catering, hospitality, travel, transport, fuel, petrol, parking, vehicle, hotel, "
+    "hotels, accommodation, subsistence, clothing, shopping, entertainment, leisure, sport, books, "
+    "utilities, electricity, rent, insurance, household, health, pharmacy, education, training, "
+    "conference, subscriptions, equipment, equip, materials, supplies, stationery, postage, "
+    "printing, advertising, furniture, repairs, cleaning, software, computing, electronics, gifts, "
+    "charity, gambling, pets, legal, licences"
+)
+# What a category may reveal, and patterns for the start of a word that says so.
+SENSITIVE_WORDS = {
+    "health": "health|pharma|chemists?\\b|drug|medic|doctor|dent[ia]|hospitals?\\b|clinic|optic"
+    "|therap|psych|nursing|disab|fertility|rehab|counsell?ing|alcohol|liquor|tobacco|apothe|arzt"
+    "|gesundheit|sant[eé]\\b|salud\\b|farmac",
+    "belief": "religio|church|mosque|synagog|temple|tithe|zakat|worship|faith|halal|kosher|charit"
+    "|donation|kirche|spenden?\\b",
+    "politics": "politi|unions?\\b|partei|gewerkschaft",
+    "sex life": "dating|adult\\b(?! (education|learning|social|care))|escort|erotic|sex|porn|lgbt",
+    "gambling": "gambl|casino|bets?\\b|betting|bookmaker|lott[eo]|poker|bingo|wager|glücksspiel",
+}
 
 # The first that fits wins, so an ATM fee is a fee and a card withdrawal is a withdrawal.
 TYPE_WORDS = {

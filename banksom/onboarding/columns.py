@@ -1,5 +1,6 @@
 """Which column is which, from the headers and a sample of the rows."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import permutations, product
@@ -13,12 +14,20 @@ from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import CURRENCY, AmbiguousError, find_mark, number_sql
 from banksom.io.reading.table import Table
 from banksom.ledger.mapping import MONEY_FIELDS
-from banksom.ledger.words import COLUMN_NAMES, CREDIT_CODES, DEBIT_CODES, named
+from banksom.ledger.words import (
+    COLUMN_NAMES,
+    CREDIT_CODES,
+    DEBIT_CODES,
+    MONEY_COLUMN,
+    named,
+    words_of,
+)
 from banksom.onboarding.draft import Setting
 
 SAMPLED_ROWS = 50_000
 NEARLY_ALL = 0.9
 SPARSE_COLUMNS = 50
+MASKED = r"[\d -]*[*xX#•]{4}[*xX#• -]*\d{3,6}"
 
 Test = Callable[[str], bool]
 
@@ -35,6 +44,19 @@ class Columns:
     """By field."""
     marked_sides: pd.Series = field(default_factory=pd.Series)
     """1 where the amount is marked Cr, -1 for Dr, and else 0."""
+    is_by_card: bool = False
+    """Each card is a client."""
+
+    @property
+    def free(self) -> list[str]:
+        return [name for name in self.text.columns if name not in self.names.values()]
+
+    def varies(self, name: str) -> bool:
+        """Whether a column differs between the rows of one account, as far as the sample tells."""
+        owner = self.names.get("account_id", self.names["client_id"])
+        owners = self.text[owner].nunique(dropna=False)
+        pairs = len(self.text[[owner, name]].drop_duplicates())
+        return pairs > owners or len(self.text) < 2 * owners
 
     def is_direction(self, name: str) -> bool:
         codes = set(self.text[name].dropna().str.lower().unique())
@@ -49,7 +71,7 @@ class Columns:
         headers = {column_key(name) for name in self.text.columns}
         return lines + [
             Setting(key, "", f"the column {key} does not look like one", is_sure=False)
-            for key in ("account_id", "transaction_id", "balance")
+            for key in ("account_id", "transaction_id", "balance", "category")
             if key in headers - {*self.names, column_key(self.names["client_id"])}
         ]
 
@@ -91,18 +113,14 @@ class _Guesser:
         ):
             self._pick("balance", self._is_number)
             self._require("amount", self._is_number)
-        if not self._pick("client_id", self._is_filled):
-            if self._pick("client_id", self._is_filled, by="account_id"):
-                self.found.doubts["client_id"] = "no client column, so each account is a client"
-            else:
-                self._require("client_id", self._repeats)
+        self._pick_client()
         self._sample_clients()
         if "balance" not in self.found.names:
             self._pick("balance", self._is_number)
         self._pick_balance_direction()
         self._pick("account_id", self._is_owned)
         self._pick("transaction_id", self._is_unique)
-        self._pick("currency", lambda name: True)
+        self._pick_currency()
         names = self.found.names
         self.found.money = pd.DataFrame(
             {key: self._numbers(names[key]) for key in MONEY_FIELDS if key in names}
@@ -122,12 +140,42 @@ class _Guesser:
         if not ranked:
             return False
         (rank, name), *others = ranked
-        if others and (rank or others[0][0] == 0):
+        is_hint = rank and COLUMN_NAMES[by or role][rank].startswith(("(?!", ".*"))
+        if others and (is_hint or others[0][0] == rank or (rank and role != "amount")):
             self.found.doubts[role] = f"or {', '.join(name for _, name in others)}"
-        elif rank and rank == len(COLUMN_NAMES[by or role]) - 1:
+        elif is_hint:
             self.found.doubts[role] = "its name is only a hint"
         self._take(role, name)
         return True
+
+    def _pick_client(self) -> None:
+        if self._pick("client_id", lambda n: self._is_filled(n) and not self._is_money(n)):
+            return
+        text = self.found.text
+        cards = [name for _, name in named(self.free, "card") if self._repeats(name)]
+
+        def holds_cards(name: str) -> bool:
+            """Unlike the account in the books that a purchase is charged to."""
+            pairs = len(text[[name, *cards[:1]]].drop_duplicates())
+            return not cards or pairs * NEARLY_ALL <= text[cards[0]].nunique()
+
+        if self._pick("client_id", lambda n: self._is_filled(n) and holds_cards(n), "account_id"):
+            self.found.doubts["client_id"] = "no client column, so each account is a client"
+        elif self._pick("client_id", cards.__contains__, by="card"):
+            self.found.doubts["client_id"] = "no client column, so each card is a client"
+        else:
+            self._require("client_id", self._could_be_client)
+        client = self.found.names["client_id"]
+        self.found.is_by_card = client in cards or self._share(client, MASKED) > NEARLY_ALL
+
+    def _pick_currency(self) -> None:
+        """Cards have a billed and an original amount, each with its own currency."""
+        kind = words_of(self.found.names.get("amount", "")).partition(" ")[0]
+        own = rf"{kind} (currency|ccy|curr?)( code)?"
+        if names := [name for name in self.free if re.fullmatch(own, words_of(name))]:
+            self._take("currency", names[0])
+        elif kind not in ("billing", "billed"):
+            self._pick("currency", lambda name: True)
 
     def _pick_debit_and_credit(self) -> bool:
         """Two columns of money that share the rows out between them."""
@@ -135,7 +183,7 @@ class _Guesser:
         is_used = {name: text[name].str.contains("[1-9]").to_numpy() for name in self.free}
         sparse = [name for name in self.free if 0 < is_used[name].mean() < 0.99][:SPARSE_COLUMNS]
         debits, credits = ([name for _, name in named(self.free, s)] for s in ("debit", "credit"))
-        amounts = [name for rank, name in named(self.free, "amount") if rank < 2]
+        amounts = [name for rank, name in named(self.free, "amount") if rank < 3]
         # Where the names do not tell the two apart, the debits are the more frequent.
         by_contents = sorted(
             permutations(sparse, 2),
@@ -182,6 +230,8 @@ class _Guesser:
         names = sorted(filter(fits, self.free), key=lambda name: not self._repeats(name))
         if role == "amount":
             names.sort(key=lambda name: -self._share(name, r"-.*|.*[.,]\d\d?") // 0.2)
+        if role == "client_id":
+            names.sort(key=lambda name: self._share(name, MASKED) < NEARLY_ALL)
         if not names:
             raise BanksomError(
                 f"{self.table.name} has no column that could be the {role}. Transactions need a "
@@ -248,6 +298,14 @@ class _Guesser:
 
     def _repeats(self, name: str) -> bool:
         return self._is_filled(name) and 1 < self.found.text[name].nunique() < len(self.found.text)
+
+    def _is_money(self, name: str) -> bool:
+        has_cents = self._share(name, r"\W*\d+([ ,.']\d{3})*[.,](\d?[1-9]|[1-9]0)\W*") > 0.2
+        return has_cents or bool(MONEY_COLUMN.search(words_of(name)))
+
+    def _could_be_client(self, name: str) -> bool:
+        is_date = named([name], "timestamp") and self._is_date(name)
+        return self._repeats(name) and not self._is_money(name) and not is_date
 
     def _is_owned(self, name: str) -> bool:
         """Unlike the other party's account, a client's own has few owners and many rows."""

@@ -47,10 +47,7 @@ class Block:
 
 
 def render(blocks: list[Block]) -> str:
-    intro = (
-        "# Drafted by `banksom init`. Look over the marked lines, then run `banksom check`.\n"
-        "# Paths are relative to this file."
-    )
+    intro = "# Drafted by `banksom init`. Paths are relative to this file."
     return "\n\n".join([intro, *(str(block) for block in blocks if block.settings)]) + "\n"
 
 

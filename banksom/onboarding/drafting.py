@@ -3,25 +3,24 @@
 import tomllib
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from banksom.catalogue.channels import EVENT_TYPES
 from banksom.errors import BanksomError
-from banksom.io.database import Database, connect
+from banksom.io.database import connect
 from banksom.io.reading.files import find_files
-from banksom.io.reading.formats import open_table
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import AmbiguousError
-from banksom.io.reading.table import Table
 from banksom.ledger import Ledger, ingest
 from banksom.ledger.soundness import check_ids
 from banksom.ledger.words import named
+from banksom.onboarding.categories import category_columns, exclusions
 from banksom.onboarding.columns import Columns, guess_columns
 from banksom.onboarding.draft import Block, Setting, render
-from banksom.onboarding.rules import MAX_CODES, code_columns, guess_rules, native_type_column
-from banksom.onboarding.signs import Signs, guess_signs
+from banksom.onboarding.files import FIELDS, Files
+from banksom.onboarding.rules import code_columns, guess_rules, native_type_column, untyped_column
+from banksom.onboarding.signs import guess_signs
 from banksom.onboarding.statuses import ignore_rules, status_columns
 from banksom.onboarding.thresholds import sample_partials, suggest_thresholds, whole_months
 from banksom.paths import printable
@@ -43,44 +42,92 @@ class Draft:
     """Why the files could not be read with these settings."""
 
 
+@dataclass(frozen=True)
+class _Mapping:
+    """What the files' headers and codes suggest, before any row is stored."""
+
+    columns: Columns
+    source: list[Setting]
+    blocks: list[Block]
+    """The columns, the direction and the rules."""
+    exclusions: list[Setting]
+    are_signs_confirmed: bool
+
+    @property
+    def headers(self) -> set[str]:
+        """Those that it uses."""
+        mapped, direction, *rules = self.blocks
+        lines = [line for line in mapped.settings + direction.settings[:1] if line.is_active]
+        tested = (rule.settings[1].value for rule in rules if rule.is_active)
+        return {line.value for line in lines if line.value}.union(*tested)
+
+
 def draft_settings(
     listed: Sequence[Path], file_format: FileFormat, folder: Path, workspace: Workspace
 ) -> Draft:
     """`folder` is where the settings will be saved."""
     workspace.create()
     with connect(Resources(), workspace.scratch) as db:
-        reader = _Reader(db, file_format, workspace.scratch)
-        files, others = reader.sort_files(find_files(listed))
-        with reader.open(max(files, key=lambda path: path.stat().st_size)) as table:
-            columns = guess_columns(db, table, set.intersection(*files.values()))
-        codes = reader.count_codes([*files], code_columns(columns))
-    statuses = {name: codes.pop(name) for name in status_columns(codes)}
+        files = Files(db, file_format, workspace.scratch)
+        used = files.find_alike(find_files(listed))
+        mapping = _guess_mapping(files, used)
+        # A table of loans has a client, a date and an amount too, so those alone prove nothing.
+        more = [path for path in files.having([*mapping.headers]) if path not in used]
+        if more and len(mapping.headers) > len(FIELDS):
+            used += more
+            mapping = _guess_mapping(files, used)
+    formats = [Setting(*item) for item in file_format.model_dump(exclude_defaults=True).items()]
+    source = Block("source", files.settings(listed, used, folder) + formats + mapping.source)
+    return _try_out(source, mapping, folder, workspace)
+
+
+def _guess_mapping(files: Files, used: list[Path]) -> _Mapping:
+    shared = set.intersection(*(files.keys[path] for path in used))
+    with files.open(used[0]) as table:
+        columns = guess_columns(files.db, table, shared)
+    categories = category_columns(columns)
+    codes = files.count_codes(used, list(dict.fromkeys(code_columns(columns) + categories)))
+    others = {name: counts for name, counts in codes.items() if name not in categories}
+    statuses = {name: codes.pop(name) for name in status_columns(others)}
     columns.text = columns.text.drop(columns=[*statuses])
-    signs = guess_signs(columns, codes)
-    source = Block("source", _file_settings(listed, [*files], others, folder))
-    source.settings += [
-        Setting(*item) for item in file_format.model_dump(exclude_defaults=True).items()
-    ]
-    source.settings += signs.source
-    mapped = Block("source.columns", columns.settings())
-    blocks = [source, mapped, Block("source.direction", signs.direction)]
-    if native := native_type_column(columns, codes):
-        mapped.settings.append(Setting("type", native, _counted(codes[native])))
-    else:
-        if signs.column and len(codes[signs.column]) <= 3 and len(codes) > 1:
-            del codes[signs.column]
-        blocks += guess_rules(columns, codes)
+    signs = guess_signs(columns, codes, categories)
+    # What was bought is no type: conference fees are not the bank's.
+    kinds = {name: counts for name, counts in codes.items() if name not in categories}
+    columns.text = columns.text.drop(columns=categories[1:])
+    if categories:
+        columns.names["category"] = categories[0]
+        if categories[1:] or not named(categories, "category"):
+            rivals = f"or {', '.join(categories[1:4])}" if categories[1:] else ""
+            columns.doubts["category"] = rivals or "chosen by its contents"
+    rules = []
+    if not (native := native_type_column(columns, kinds)):
+        if signs.column in kinds and len(kinds[signs.column]) <= 3 and len(kinds) > 1:
+            del kinds[signs.column]
+        rules = guess_rules(columns, kinds)
+        if not categories and (name := untyped_column(columns, kinds)):
+            columns.names["category"] = name
+            columns.doubts["category"] = "no spending categories, so these codes stand in"
     has_events = native and any(code.lower() in EVENT_TYPES for code in codes[native])
     for name, counts in statuses.items():
-        blocks += ignore_rules(name, counts, native if has_events else None)
-    return _try_out(blocks, columns, signs, folder, workspace)
+        rules += ignore_rules(name, counts, native if has_events else None)
+    mapped = Block("source.columns", columns.settings())
+    if native:
+        mapped.settings.append(Setting("type", native))
+    if "category" not in columns.names:
+        for _, name in named([n for n in table.header if column_key(n) not in shared], "category"):
+            lacking = next(path for path in used if column_key(name) not in files.keys[path])
+            note = f"first give {printable(lacking.name)} and the other files this column"
+            mapped.settings.append(Setting("category", name, note, False, is_active=False))
+    excluded = exclusions(codes.get(columns.names.get("category", ""), Counter()))
+    blocks = [mapped, Block("source.direction", signs.direction), *rules]
+    return _Mapping(columns, signs.source, blocks, excluded, signs.is_confirmed)
 
 
-def _try_out(
-    blocks: list[Block], columns: Columns, signs: Signs, folder: Path, workspace: Workspace
-) -> Draft:
+def _try_out(source: Block, mapping: _Mapping, folder: Path, workspace: Workspace) -> Draft:
     """Read the files with the draft, and add what that shows."""
-    source, mapped = blocks[:2]
+    mapped, direction, *rules = mapping.blocks
+    features = Block("features", [*mapping.exclusions])
+    blocks = [source, mapped, direction, features, *rules]
 
     def parsed() -> Settings:
         return Settings.model_validate(tomllib.loads(render(blocks)), context={"folder": folder})
@@ -97,16 +144,18 @@ def _try_out(
     as_of = max(ledger.last_complete_month(), ledger.months[0])
     with connect(Resources(), workspace.scratch) as db:
         if any(f.value >= IDS_NOT_UNIQUE for f in check_ids(db, ledger, as_of, workspace.scratch)):
-            note = f"many different rows share a value of {columns.names.get('transaction_id')}"
+            name = mapping.columns.names.get("transaction_id")
+            note = f"many different rows share a value of {name}"
             mapped.settings = [line for line in mapped.settings if line.key != "transaction_id"]
             mapped.settings.append(Setting("transaction_id", "", note, is_sure=False))
-            return _try_out(blocks, columns, signs, folder, workspace)
+            return _try_out(source, mapping, folder, workspace)
         source.settings += _found_in_files(parsed(), ledger)
         if whole_months(ledger, as_of):
             with sample_partials(parsed(), workspace, ledger, as_of) as partials:
-                blocks[3:3] = suggest_thresholds(
-                    db, ledger, partials, as_of, are_signs_confirmed=signs.is_confirmed
+                eligibility, features.settings[:0] = suggest_thresholds(
+                    db, ledger, partials, as_of, are_signs_confirmed=mapping.are_signs_confirmed
                 )
+            blocks.insert(3, eligibility)
     return Draft(render(blocks), parsed(), ledger)
 
 
@@ -127,86 +176,3 @@ def _found_in_files(settings: Settings, ledger: Ledger) -> list[Setting]:
         usual = currencies.most_common(1)[0][0]
         lines.append(Setting("currency", usual, note, is_sure=False, is_active=False))
     return lines
-
-
-def _file_settings(
-    listed: Sequence[Path], files: list[Path], others: dict[Path, set[str]], folder: Path
-) -> list[Setting]:
-    """Folders and patterns are kept where they can be, so that next month's file is found."""
-
-    def as_listed(path: Path) -> str:
-        path = path.absolute()
-        return printable(path.relative_to(folder) if path.is_relative_to(folder) else path)
-
-    clients = next((path for path, keys in others.items() if "quality_banking" in keys), None)
-    left_out = [printable(path.name) for path in others if path != clients]
-    if left_out:
-        note = f"left out, as cut off or with other columns: {', '.join(left_out[:10])}"
-        parents = {path.parent for path in files}
-        is_tidy = not any(path.is_relative_to(own) for path in others for own in parents)
-        entries = sorted(parents) if is_tidy and all(path.is_dir() for path in listed) else files
-        lines = [Setting("files", [*map(as_listed, entries)], note, is_sure=False)]
-    else:
-        lines = [Setting("files", [as_listed(p) for p in listed if p.absolute() != clients])]
-    return lines + ([Setting("clients", as_listed(clients))] if clients else [])
-
-
-def _counted(codes: Counter[str]) -> str:
-    return ", ".join(f"{code or 'empty'} {count:,}" for code, count in codes.most_common())
-
-
-@dataclass(frozen=True)
-class _Reader:
-    db: Database
-    file_format: FileFormat
-    scratch: Path
-
-    def open(self, path: Path) -> AbstractContextManager[Table]:
-        return open_table(self.db, path, self.file_format, scratch=self.scratch)
-
-    def sort_files(self, paths: list[Path]) -> tuple[dict[Path, set[str]], dict[Path, set[str]]]:
-        """The files of transactions and the others, each with the keys of its headers."""
-        headers, cut_off = {}, set()
-        for path in paths:
-            with self.open(path) as table:
-                headers[path] = table.header
-                cut_off.update([path] if table.cut_off_at else [])
-
-        def fields(path: Path) -> set[str]:
-            roles = [("client_id", "account_id"), ("timestamp",), ("amount", "debit")]
-            ranked = ([pair for role in r for pair in named(headers[path], role)] for r in roles)
-            return {column_key(names[0][1]) for names in ranked if names}
-
-        keys = {path: set(map(column_key, header)) for path, header in headers.items()}
-        model = max(paths, key=lambda path: (len(fields(path)), path.stat().st_size))
-        needed = fields(model) if len(fields(model)) == 3 else keys[model]
-        files = {
-            path: own
-            for path, own in keys.items()
-            if needed <= own and len(own & keys[model]) > len(keys[model]) / 2
-        }
-        files = {path: own for path, own in files.items() if path not in cut_off} or files
-        return files, {path: own for path, own in keys.items() if path not in files}
-
-    def count_codes(self, paths: list[Path], names: list[str]) -> dict[str, Counter[str]]:
-        """The rows of each code in all the files, in its commonest case."""
-        found: dict[str, Counter[str]] = {name: Counter() for name in names}
-        for path in paths if names else ():
-            with self.open(path) as table:
-                cells = ", ".join(table.text(table.require(name, "")) for name in names)
-                self.db.connection.view("cells").select(f"[{cells}] as codes").create_view(
-                    "code_lists"
-                )
-                counts = self.db.frame("onboarding/codes", most=10 * MAX_CODES).to_numpy().tolist()
-            for number, code, count in counts:
-                if code != names[number]:  # a repeated header
-                    found[names[number]][code] += count
-        return {name: _ignoring_case(counts) for name, counts in found.items()}
-
-
-def _ignoring_case(counts: Counter[str]) -> Counter[str]:
-    commonest: dict[str, str] = {}
-    merged: Counter[str] = Counter()
-    for code, count in counts.most_common():
-        merged[commonest.setdefault(code.lower(), code)] += count
-    return merged

@@ -3,11 +3,16 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import pyarrow.parquet as pq
 
+from banksom.catalogue import Feature
+from banksom.catalogue.categories import POOLED, category_key
+from banksom.catalogue.features import category_features, category_of
 from banksom.errors import BanksomError
+from banksom.features.categories import Categories
 from banksom.features.eligibility import count_eligible, describe_rule
 from banksom.features.partials import Partials
 from banksom.features.windows import require_window
@@ -20,12 +25,14 @@ from banksom.ledger.findings import limits
 from banksom.ledger.gate import count_rows, measure_ledger
 from banksom.ledger.storage import view_rows
 from banksom.months import Month
+from banksom.onboarding.categories import sensitive
 from banksom.onboarding.thresholds import sample_partials
 from banksom.settings import Settings
 from banksom.settings.features import Eligibility
 from banksom.workspace import Workspace
 
 CODES_SHOWN = 20
+CATEGORIES_SHOWN = 10
 INPUT_WORDS = {
     "credits": "credits",
     "type": "types",
@@ -47,7 +54,15 @@ def overview(
             yield _months(db, ledger, partials, as_of.window(settings.longest_window))
             yield _types(db, settings, ledger, as_of)
             yield _unmatched(db, settings, workspace, ledger, as_of)
-            yield _absent_features(settings, workspace, ledger, as_of)
+            of_categories = []
+            window = as_of.window(settings.features.horizons[-1])
+            if "category" in ledger.inputs(as_of) and partials.files(window, 0):
+                sample = replace(partials, buckets=1)
+                of_categories = Categories(
+                    db, settings.features.catalogue, sample, window, ()
+                ).features
+                yield _categories(db, settings, of_categories)
+            yield _absent_features(settings, workspace, ledger, as_of, of_categories)
             if partials.files(as_of.window(settings.eligibility.months), 0):
                 yield _eligibility(db, settings.eligibility, partials, as_of)
 
@@ -156,13 +171,43 @@ def _unmatched(
     return f"{title}\n{_table([*names, 'Rows'], rows)}{more}"
 
 
-def _absent_features(settings: Settings, workspace: Workspace, ledger: Ledger, as_of: Month) -> str:
+def _categories(db: Database, settings: Settings, features: list[Feature]) -> str:
+    """Needs the view `spending`, which `Categories` defines."""
+    use: Counter[str] = Counter()
+    for words, count in db.frame("features/category_use").to_numpy().tolist():
+        use[category_key(words)] += count
+    del use[""]
+    excluding = settings.features.catalogue.excluding
+    kept = {category_of(feature.name) for feature in features} - {POOLED}
+    excluded = {key for key in use if all(excluding(f.name) for f in category_features(key, key))}
+    states = dict.fromkeys(use, "pooled") | dict.fromkeys(excluded, "excluded")
+    states |= {key: "" for key in use if key in kept}
+    counts = Counter(states.values())
+    rows = [[key, count, states[key]] for key, count in use.most_common(CATEGORIES_SHOWN)]
+    lines = [
+        f"{len(use):,} spending categories: {counts['']} with features, {counts['pooled']:,} "
+        f"pooled in `{POOLED}`, {counts['excluded']:,} excluded. The commonest:",
+        _table(["Category", "Client months", ""], rows),
+    ]
+    if found := sensitive(use.keys() - excluded):
+        named = ", ".join(f"{key} ({topic})" for key, topic in found.items())
+        lines.append(textwrap.fill(f"Perhaps sensitive, and not in features.exclude: {named}", 100))
+    return "\n".join(lines)
+
+
+def _absent_features(
+    settings: Settings,
+    workspace: Workspace,
+    ledger: Ledger,
+    as_of: Month,
+    of_categories: list[Feature],
+) -> str:
     inputs = set(ledger.inputs(as_of))
     clients = workspace.scratch / "checked-clients.parquet"
     if load_client_table(settings, as_of, clients, workspace.scratch):
         inputs.update({"quality_banking"} & {*pq.read_schema(clients).names})
         clients.unlink()
-    catalogue = settings.features.catalogue
+    catalogue = settings.features.catalogue.adding(of_categories)
     absent = catalogue.absent(inputs)
     lines = [f"{len(catalogue.available(inputs))} of {len(catalogue)} features can be made."]
     for need, words in INPUT_WORDS.items():

@@ -11,6 +11,7 @@ from banksom.ledger.words import (
     CREDIT_CODES,
     CREDIT_WORDS,
     DEBIT_CODES,
+    MERCHANT_COLUMN,
     NO_DIRECTION,
     UNMISTAKABLE_CODES,
     YES,
@@ -18,11 +19,14 @@ from banksom.ledger.words import (
     suggest_type,
     words_of,
 )
+from banksom.onboarding.categories import has_merchant_codes
 from banksom.onboarding.columns import Columns
 from banksom.onboarding.draft import Setting
 
 MIN_EVIDENCE = 10
 CLEAR = 0.9
+FEW_KINDS = 6
+INCOME_WORDS = "salary, wage, wages, payroll, pension, income, repayment, received, top up, load"
 SPENDING = ("pos", "cnp", "cw", "fee", "do", "so", "air", "elec")
 
 
@@ -32,11 +36,11 @@ class Signs:
     direction: list[Setting] = field(default_factory=list)
     column: str | None = None
     is_confirmed: bool = False
-    """By marks, balances or the columns' names, so that a lack of credits is no misreading."""
+    """By marks, balances, merchants or headers, so that a lack of credits is no misreading."""
 
 
-def guess_signs(columns: Columns, codes: dict[str, Counter[str]]) -> Signs:
-    """`codes` counts the cells of each column that has few different ones."""
+def guess_signs(columns: Columns, codes: dict[str, Counter[str]], categories: list[str]) -> Signs:
+    """`codes` counts the cells of the `categories` columns and those with few different ones."""
     if "amount" not in columns.money:
         return Signs(is_confirmed=not columns.doubts.keys() & {"debit", "credit"})
     # An amount that is marked Cr or Dr needs no setting, so only the others count.
@@ -46,17 +50,19 @@ def guess_signs(columns: Columns, codes: dict[str, Counter[str]]) -> Signs:
     cells = {name: columns.text[name][is_bare].fillna("").str.lower() for name in codes}
     if amounts.empty:
         return Signs(is_confirmed=bool(marks))
+    are_purchases = _are_purchases(columns, codes, categories)
+    # Among purchases, a cost centre called Income is no credit.
     candidates = [
         _by_direction(name, cells[name], counts, amounts, votes)
         for name, counts in codes.items()
-        if not marks or _is_plain(counts)
+        if _is_plain(counts) or not (marks or (are_purchases and len(counts) > FEW_KINDS))
     ]
     if scored := [candidate for candidate in candidates if candidate]:
         return max(scored, key=lambda candidate: candidate[0])[1]
     if len(marks) == 1 and (amounts > 0).mean() > 0.5:
         value, side = ("outflow", "credits") if 1 in marks else ("inflow", "debits")
         return Signs([Setting("positive", value, f"only {side} are marked")], is_confirmed=True)
-    is_spending = pd.Series(False, index=amounts.index)
+    is_spending = pd.Series(are_purchases, index=amounts.index)
     for name, counts in codes.items():
         debits = () if NO_DIRECTION.search(words_of(name)) or not _is_plain(counts) else DEBIT_CODES
         spending = [code.lower() for code in counts if suggest_type(code)[0] in SPENDING]
@@ -66,6 +72,18 @@ def guess_signs(columns: Columns, codes: dict[str, Counter[str]]) -> Signs:
     has_amounts = (columns.money["amount"].fillna(0) == 0).mean() < 0.02
     has_proof = votes.abs().sum() >= MIN_EVIDENCE or is_spending.all() or (amounts < 0).all()
     return Signs([line], is_confirmed=bool(line.is_sure and has_amounts and has_proof))
+
+
+def _are_purchases(columns: Columns, codes: dict[str, Counter[str]], categories: list[str]) -> bool:
+    """Whether nearly every row has a merchant code, or is a card's and says what it bought."""
+    names = [name for name in categories if has_merchant_codes(codes[name])]
+    if columns.is_by_card:
+        names = categories + [n for n in columns.free if MERCHANT_COLUMN.search(words_of(n))]
+    is_purchase = (columns.text[names].fillna("0") != "0").any(axis="columns")
+    for name in categories[:1]:
+        income = [code.lower() for code in codes[name] if first_word(code, INCOME_WORDS)]
+        is_purchase &= ~columns.text[name].str.lower().isin(income) | (columns.money["amount"] < 0)
+    return bool(is_purchase.mean() > 0.98)
 
 
 def _balance_votes(columns: Columns) -> "pd.Series[int]":
@@ -98,7 +116,7 @@ def _positive(
         reason, is_sure = "as the balances show", max(inflow, 1 - inflow) > CLEAR
     elif is_spending.sum() >= MIN_EVIDENCE:
         inflow = (amounts[is_spending] < 0).mean()
-        reason, is_sure = "as the payments and fees show", max(inflow, 1 - inflow) > CLEAR
+        reason, is_sure = "as the payments show", max(inflow, 1 - inflow) > CLEAR
         if _looks_unsigned(amounts) and not is_spending.all():
             reason, is_sure = "but the negative amounts are too few to be all the credits", False
     else:

@@ -1,10 +1,10 @@
--- What four in five active clients reach in a typical month, the middle client's credits, and
--- the bank's money in and out.
+-- In a typical month: the debits that four in five active clients reach, the middle client's
+-- credits and spending, and the bank's money in and out.
 with months as (
     select
-        quantile_disc(value_credit, 0.2) as inflow,
         quantile_disc(count_debit, 0.2) as debits,
         median(value_credit) as middle_inflow,
+        median(value_debit) as middle_outflow,
         sum(value_credit) as money_in,
         sum(value_debit) as money_out
     from partials
@@ -13,9 +13,9 @@ with months as (
 )
 
 select
-    median(inflow)::double as inflow,
     median(debits)::double as debits,
     median(middle_inflow)::double as middle_inflow,
+    median(middle_outflow)::double as middle_outflow,
     median(money_in)::double as money_in,
     median(money_out)::double as money_out
 from months

@@ -2,6 +2,8 @@
 
 import re
 import tomllib
+from decimal import Decimal
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -11,8 +13,9 @@ from banksom.cli import app
 from banksom.ledger import ingest
 from banksom.settings import load_settings
 from banksom.workspace import Workspace
-from tests.commands import banksom, command_environment
+from tests.commands import CHECKOUT, banksom, command_environment
 from tests.ledger.bank import as_tuples, changed, in_month, make_rows, read_back, write_csv
+from tests.ledger.cards import write_card_workbooks, write_workbook
 
 ROWS = make_rows(clients=20, months=3, rows_a_month=8)
 WORDS = {
@@ -160,8 +163,111 @@ def test_a_native_folder_keeps_its_name_and_finds_its_client_table():
     assert (settings["source"]["files"], settings["source"]["clients"]) == (["in"], "in/people.csv")
     assert "rules" not in settings["source"]
     assert settings["features"]["horizons"] == [3]
-    assert settings["eligibility"] == {"months": 3, "min_inflow": 2000, "min_debits": 5}
+    # Fees are no debits, so the default of 5 would shut out over a third of these clients.
+    assert settings["eligibility"] == {"months": 3, "min_inflow": 2000, "min_debits": 4}
     assert drafted_rows() == as_tuples(ROWS)
+
+
+@pytest.mark.parametrize(("unit", "scale"), [(Decimal("0.25"), 0.1), (100, 50), (1, 1)])
+def test_the_thresholds_suit_the_currency_and_keep_the_students(unit, scale):
+    def amount(row):
+        return round(row["amount"] * unit / (30 if row["client_id"] < "0010" else 1), 2)
+
+    write_csv(Path("a.csv"), changed(ROWS, amount=amount, balance=None, type=None))
+    text = init("a.csv")
+    assert load_settings().features.money_scale == scale
+    assert re.search(r"\nmin_inflow = [1-9]\d*  # CHECK", text)
+    assert "20 of 20 active clients pass" in text
+
+
+def with_purchases(column, values):
+    cells = cycle(values)
+    rows = changed(ROWS, **{column: lambda r: next(cells) if r["amount"] < 0 else ""})
+    return changed(rows, type=None, kind=lambda r: WORDS[r["type"]])
+
+
+BOUGHT = ["Groceries", "Conference Fees", "Electricity", "Mobile", "Travel", "Betting", "Church"]
+MERCHANT_CODES = [5411, 5812, 5541, 4111, 7995]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "excluded"),
+    [
+        ("Spend Type", BOUGHT[1:4], []),
+        ("DESC 1", BOUGHT, ["betting", "church"]),
+        ("x9", MERCHANT_CODES, ["gambling", "pharmacy", "religion_and_politics"]),
+    ],
+)
+def test_categories_are_drafted_and_give_no_types(column, values, excluded):
+    centres = cycle(range(3001, 3012))
+    rows = changed(with_purchases(column, values), centre=lambda _: next(centres))
+    write_csv(Path("a.csv"), rows)
+    text = init("a.csv")
+    settings = load_settings()
+    assert settings.source.columns.category == column
+    assert drafted_rows() == as_tuples(ROWS), text
+    assert all(settings.features.catalogue.excluding(f"Val_Cat_{key}") for key in excluded)
+    assert not settings.features.catalogue.excluding("Val_Cat_groceries")
+    assert bool(re.search(r"\nexclude = .*# CHECK", text)) == bool(excluded)
+
+
+def test_a_category_column_of_payment_kinds_gives_types():
+    write_csv(Path("a.csv"), changed(ROWS, type=None, Category=lambda r: WORDS[r["type"]]))
+    init("a.csv")
+    assert load_settings().source.columns.category == ""
+    assert drafted_rows() == as_tuples(ROWS)
+
+
+def test_check_lists_the_categories_and_counts_their_features():
+    values = ["Pharmacy", "Casino", "Casino", *(f"shop {number}" for number in range(44))]
+    write_csv(Path("a.csv"), with_purchases("category", values))
+    Path("banksom.toml").write_text('[features]\nexclude = ["*Cat_pharmacy*"]')
+    output, _ = command("check", "a.csv")
+    assert "46 spending categories: 40 with features, 5 pooled in `other`, 1 excluded" in output
+    assert re.search(r"Client months\n +casino +\d+\n", output)
+    assert "not in features.exclude: casino (gambling)" in output
+    assert f" of {125 + 3 * 41} features" in output
+
+
+def test_an_amount_is_never_the_client():
+    columns = {
+        "date": lambda r: r["timestamp"],
+        "amount": lambda r: r["amount"],
+        "a": lambda r: abs(r["amount"]) % 7,
+        "net": lambda r: int(r["amount"]) % 7,
+        "b": lambda r: r["client_id"],
+    }
+    write_csv(Path("a.csv"), renamed(ROWS, **columns))
+    assert tomllib.loads(init("a.csv"))["source"]["columns"]["client_id"] == "b"
+
+
+def test_a_folder_of_card_workbooks_gets_a_short_draft():
+    purchases = write_card_workbooks(Path("cards"), months=4, cards=25)
+    text = init("cards")
+    settings = tomllib.loads(text)
+    assert settings["source"] == {
+        "files": ["cards/purchases-*"],
+        "positive": "outflow",
+        "columns": {
+            "client_id": "CARD NUMBER",
+            "timestamp": "TRANS DATE",
+            "amount": "ORIGINAL GROSS AMT",
+            "category": "TRANS CAC DESC 1",
+        },
+    }, text
+    assert settings["eligibility"]["min_inflow"] == 0
+    assert len([line for line in text.splitlines() if line]) <= 20 and text.count("CHECK") <= 6
+    assert sorted((row[0], -row[2]) for row in drafted_rows()) == sorted(purchases)
+
+
+def test_a_sheet_is_named_only_for_the_workbooks_that_need_it():
+    for month, titles in enumerate([["Jan", "Raw"], ["Feb", "Copy"], ["Mar"]], 1):
+        rows = changed(in_month(ROWS, month), balance=None)
+        cells = [[*rows[0]], *([*row.values()] for row in rows)]
+        write_workbook(Path(f"in/{month}.xlsx"), dict.fromkeys(titles, cells))
+    assert re.search(r"(Jan, Raw|Feb, Copy).*--sheet", command("init", "in")[0])
+    init("in", "--sheet", "Jan", "--sheet", "Feb")
+    assert drafted_rows() == as_tuples(changed(ROWS, balance=None))
 
 
 def test_doubts_are_marked_and_the_draft_still_reads():
@@ -239,39 +345,24 @@ def test_neither_command_loads_prefect():
         assert "duckdb" in imported and not re.search(r"\| +prefect", imported)
 
 
-BERKA_TYPES = {
-    "UROK": "interest",
-    "SANKC. UROK": "fee",
-    "SLUZBY": "fee",
-    "SIPO": "do",
-    "POJISTNE": "do",
-    "UVER": "do",
-    "VYBER": "cw",
-    "VYBER KARTOU": "cw",
-    "PREVOD NA UCET": "so",
-}
-
-
-def fill_in(text, **thresholds):
-    """Edit the marked lines only, as docs/your-data.md does."""
-    for code, kind in BERKA_TYPES.items():
-        text = re.sub(rf'type = ""(  # CHECK.*\n.*\["{code}"\])', rf'type = "{kind}"\1', text)
-    for key, value in thresholds.items():
-        text = re.sub(rf"\n{key} = .*# CHECK.*", f"\n{key} = {value}", text)
-    Path("banksom.toml").write_text(text, encoding="utf-8")
+def follow_the_manual(text):
+    """Add the rules of docs/your-data.md to a draft."""
+    page = (CHECKOUT / "docs/your-data.md").read_text()
+    rules = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[1]
+    Path("banksom.toml").write_text(f"{text}\n{rules}", encoding="utf-8")
 
 
 def test_berka(public_data):
     text = init(public_data / "berka")
     assert re.search(r'trans.asc"\]  # CHECK: left out.*loan.asc, trans_cut_off.asc', text)
-    fill_in(text, months=3, min_months=3)
+    follow_the_manual(text)
     output, code = command("check")
-    assert code == 0 and "\n742 clients are eligible" in output
+    assert code == 0 and re.search(r"\n +3 +3 +2,000( +\d+){4} +742 ", output)
     assert re.search(r"\n +12 +12 +2,000 +0 ", output)
 
 
 def test_berka_sample(public_data):
-    fill_in(init(public_data / "berka_sample"))
+    follow_the_manual(init(public_data / "berka_sample"))
     output, code = command("check")
     assert code == 0
     assert re.search(r"\n +12 +12 +2,000 +0 +6 +13 +27 +49 ", output)
