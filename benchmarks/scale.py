@@ -89,7 +89,8 @@ def compare_categories(folder: Path, clients: int) -> None:
     banks, workspace = {"without": [], "with": ["--categories"]}, folder / "workspace"
     for name, flags in banks.items():
         if not (folder / name / "banksom.toml").exists():
-            measure("simulate", "--clients", clients, "--out", folder / name, *flags)
+            size = ("--clients", clients, "--months", MONTHS)
+            measure("simulate", *size, "--out", folder / name, *flags)
     seconds = Counter()
     for name in ("without", "with", "with", "without"):
         config = folder / name / "banksom.toml"

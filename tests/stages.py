@@ -30,7 +30,9 @@ def write_features(run, features_of, ineligible=()):
     statuses = run.work / "clients.parquet"
     pd.DataFrame(status.items(), columns=["client_id", "status"]).to_parquet(statuses)
     funnel = [FunnelStep("Clients in the window", len(status)), FunnelStep("Pass", len(features))]
-    return Clients(statuses, [], funnel), FeatureTables(files)
+    return Clients(statuses, [], funnel), FeatureTables(
+        files, catalogue=run.settings.features.catalogue
+    )
 
 
 @dataclass

@@ -1,11 +1,12 @@
 """Names for the segments, from what their clients were measured to do."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from banksom.arrays import Floats
-from banksom.catalogue import Feature
+from banksom.catalogue import Catalogue, Feature
 from banksom.catalogue.traits import Trait
 from banksom.profiles.groups import SegmentedFeatures, effect_sizes
 from banksom.records import Names
@@ -38,6 +39,7 @@ def name_segments(
         number: name
         for number, name in inherited.items()
         if not (number in described and name.startswith(SMALL_GROUP))
+        and can_be_said(name, features.catalogue, features.present)
     }
     # Where two segments want the same name, it goes to the one that it fits better.
     for number in sorted(described, key=lambda n: -sum(p.strength for p in phrases[n][:2])):
@@ -48,6 +50,14 @@ def name_segments(
             measured[number] = _made_distinct(f"{SMALL_GROUP} {number}", number, measured.values())
     measured = dict(sorted(measured.items()))
     return Names(measured, _with_replacements(measured, settings.report.names))
+
+
+def can_be_said(name: str, catalogue: Catalogue, present: Collection[str]) -> bool:
+    """An earlier name may rest on a feature that is now excluded, or on words since replaced."""
+    traits = [trait for trait in catalogue.traits if trait.feature in present]
+    words = [AVERAGE, *(each for t in traits for each in (t.high, t.low, t.first) if each)]
+    phrase = "|".join([*map(re.escape, words), rf"{SMALL_GROUP} \d+"])
+    return bool(re.fullmatch(rf"({phrase})(, ({phrase}))*( \(\d+\))*", name, re.IGNORECASE))
 
 
 def _measure_phrases(settings: Settings, features: SegmentedFeatures) -> dict[int, list[Phrase]]:

@@ -1,6 +1,6 @@
 """What every section of the report draws on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from banksom.catalogue import Catalogue, feature_name
 from banksom.modelling.model import Model, Segments
 from banksom.modelling.preparation import Matrix
 from banksom.months import Month
+from banksom.profiles.names import can_be_said
 from banksom.records import SegmentSummary
 from banksom.report import formats
 from banksom.report.palette import carry_colours, colours_for
@@ -93,6 +94,20 @@ class Facts:
     @cached_property
     def sample_segments(self) -> Segments:
         return self.model.predict(self.sample)
+
+    def earlier_segments(self, manifest: Manifest) -> list[Segment]:
+        """Without the names that would show what has been excluded since."""
+        segments = segments_of(manifest, colours_of(manifest))
+        if manifest.settings["features"].get("exclude", []) == list(self.catalogue.exclude):
+            return segments
+        return [
+            each
+            if can_be_said(
+                manifest.names.measured[each.number], self.catalogue, self.sample.columns
+            )
+            else replace(each, name=f"Segment {each.number}")
+            for each in segments
+        ]
 
     def describe(self, name: str) -> str:
         return self.catalogue[name].describe(self.settings.features.money_scale)

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from banksom.months import Month
 from banksom.report.canvas import BARE, WIDE, badge, canvas, png
-from banksom.report.facts import Facts, Segment, View, colours_of, month_name, segments_of
+from banksom.report.facts import Facts, Segment, View, month_name
 from banksom.report.formats import count
 from banksom.report.palette import MUTED, NEUTRAL, WHITE, ink_on
 
@@ -22,7 +22,7 @@ OUTSIDE = 0
 
 def movement(facts: Facts) -> View:
     history = {
-        each.month: segments_of(each.manifest, colours_of(each.manifest))
+        each.month: facts.earlier_segments(each.manifest)
         for each in facts.history.earlier[1 - MONTHS_SHOWN :]
     }
     if not history:

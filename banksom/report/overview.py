@@ -68,7 +68,7 @@ def _changes(facts: Facts) -> View:
     if not (previous and moves and matching):
         text = "No earlier month is published, so there is nothing to compare with yet."
         return {"headline": "This is the first month.", "text": text}
-    names = previous.manifest.names.shown
+    names = {each.number: each.name for each in facts.earlier_segments(previous.manifest)}
     changed = {
         "new": [str(number) for number in matching.new],
         "gone": [f"“{names[number]}”" for number in matching.gone],

@@ -6,9 +6,11 @@ import pytest
 
 from banksom.errors import BanksomError
 from banksom.features.own import check_own_features
-from banksom.ledger import extract
+from banksom.ledger import extract, ingest
+from banksom.ledger.soundness import check_categories
 from banksom.months import Month
 from banksom.settings import Settings
+from banksom.workspace import Workspace
 from tests.features.harness import read_features, run_settings
 
 JUNE = Month.parse("2025-06")
@@ -238,3 +240,14 @@ def test_the_sandbox_reads_no_file(tmp_path):
 def test_settings_that_cannot_work_are_refused(sections, fault):
     with pytest.raises(ValueError, match=fault):
         Settings.model_validate(sections)
+
+
+def test_a_month_that_has_lost_its_categories_is_found(tmp_path):
+    rows = random_rows(7)
+    rows.loc[(rows["timestamp"].dt.month == 5) & (rows.index % 10 > 0), "category"] = ""
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    settings = Settings.model_validate({"source": {"files": [tmp_path / "rows.csv"]}})
+    ledger = ingest(settings, Workspace(tmp_path / "workspace"))
+    assert [each.place for each in check_categories(ledger, JUNE.window(6))] == [
+        "2025-05 in rows.csv"
+    ]

@@ -3,17 +3,23 @@
 import json
 import re
 import shlex
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from banksom.catalogue import STANDARD
 from banksom.months import Month
-from banksom.settings import load_settings
+from banksom.records import FunnelStep
+from banksom.report.eligibility import shut_out
+from banksom.settings import Settings, load_settings
 from banksom.simulation import LEADING_CATEGORIES, simulate
 from banksom.workspace import Workspace
 from tests.commands import CHECKOUT
+from tests.modelling.mixed_bank import MixedBank
 from tests.operations.support import forked
+from tests.stages import segment
 
 
 def blocks(language):
@@ -71,6 +77,31 @@ def test_the_worked_example_of_the_manual(command, tmp_path):
     )
     model = json.loads((april / "manifest.json").read_bytes())["model"]
     assert model["reason"] == "The settings changed since the last fit: features.own."
+
+
+def test_a_name_does_not_outlast_the_exclusion_of_its_feature(prefect_server, tmp_path):
+    table = MixedBank(300, shares=(0.4, 0.3, 0.3), separation=2).features(12)
+    given = {"model": {"k": 3}, "sampling": {"fractions": [1]}}
+    first = segment(tmp_path, table, "2025-11", features={"horizons": [12]}, **given)
+    words = first.manifest.names.measured[1].split(", ")[0].lower()
+    (feature,) = {t.feature for t in STANDARD.traits if words in f"{t.high}|{t.first}".lower()}
+    features = {"horizons": [12], "exclude": [feature]}
+    later = segment(
+        tmp_path, table.drop(columns=feature), has_report=True, features=features, **given
+    )
+    assert later.manifest.segments[0].continues == 1
+    assert words not in (later.folder / "report.html").read_text().lower()
+
+
+def test_the_summary_leads_with_default_thresholds_that_shut_out_a_third():
+    def warning(with_inflow, **rule):
+        settings = Settings.model_validate({"eligibility": rule}).model_dump()
+        funnel = [FunnelStep("", count) for count in (1000, 900, with_inflow, with_inflow)]
+        return shut_out(SimpleNamespace(funnel=funnel, settings=settings))
+
+    assert warning(486).startswith("The default eligibility.min_inflow = 2000 shut out 46% of")
+    assert warning(600) is None
+    assert warning(486, min_inflow=1500) is None
 
 
 def test_init_and_run_find_personas_by_what_they_buy(command, tmp_path):
