@@ -46,17 +46,13 @@ class Files:
         keys = self.keys = {path: {*map(column_key, own)} - {""} for path, own in headers.items()}
         sizes = {path: path.stat().st_size for path in paths}
         model = max(paths, key=lambda path: (len(_fields(headers[path])), sizes[path]))
-        alike = [
-            path
-            for path, own in keys.items()
-            if path == model or 2 * len(own & keys[model]) > min(len(own), len(keys[model]))
-        ]
+        alike = [path for path in paths if path == model or _is_alike(keys[path], keys[model])]
         # Of several columns for a field, the one that most of the files have.
         self.expected = [
             max(names, key=lambda name: sum(column_key(name) in keys[path] for path in alike))
             for names in _fields(headers[model])
         ]
-        if len(self.expected) < len(FIELDS):
+        if len(self.expected) < 2:
             shared = Counter(key for path in alike for key in keys[path] & keys[model])
             self.expected = [key for key in sorted(shared) if 2 * shared[key] > len(alike)]
         files = [path for path in alike if {*map(column_key, self.expected)} <= keys[path]]
@@ -121,6 +117,12 @@ def _fields(header: Sequence[str]) -> list[list[str]]:
     """The candidates for the client, the date and the amount, as far as there are any."""
     found = ([name for role in roles for _, name in named([*header], role)] for roles in FIELDS)
     return [names for names in found if names]
+
+
+def _is_alike(own: set[str], model: set[str]) -> bool:
+    """A narrow table, such as one of loans, shares most of its few columns with any ledger."""
+    shared = len(own & model)
+    return 2 * shared > len(model) or (2 * shared > len(own) and shared >= 2 * len(FIELDS))
 
 
 def _without(files: list[Path], others: list[Path]) -> list[Path]:

@@ -260,6 +260,13 @@ def test_a_folder_of_card_workbooks_gets_a_short_draft():
     assert sorted((row[0], -row[2]) for row in drafted_rows()) == sorted(purchases)
 
 
+def test_a_narrow_table_with_a_client_a_date_and_an_amount_is_left_out():
+    write_csv(Path("in/a.csv"), changed(ROWS, x=lambda _: 1, y=lambda _: 1))
+    write_csv(Path("in/loans.csv"), changed(ROWS[:9], type=None, balance=None, term=lambda _: 12))
+    assert re.search("# CHECK: left out.*loans.csv", init("in"))
+    assert drafted_rows() == as_tuples(ROWS)
+
+
 def test_a_sheet_is_named_only_for_the_workbooks_that_need_it():
     for month, titles in enumerate([["Jan", "Raw"], ["Feb", "Copy"], ["Mar"]], 1):
         rows = changed(in_month(ROWS, month), balance=None)
