@@ -7,6 +7,9 @@ from dataclasses import replace
 from itertools import product
 
 import pyarrow.parquet as pq
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from banksom.catalogue import Feature
 from banksom.catalogue.categories import POOLED, category_key
@@ -253,22 +256,17 @@ def _eligibility(db: Database, rule: Eligibility, partials: Partials, as_of: Mon
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Numbers to the right and text to the left, which cannot steer the terminal."""
 
-    def spelled(cell: object) -> str:
+    def as_text(cell: object) -> Text:
         text = f"{cell:,.0f}" if isinstance(cell, int | float) else str(cell)
-        return "".join(char if char.isprintable() else "?" for char in text[:60])
+        return Text("".join(char if char.isprintable() else "?" for char in text[:60]))
 
-    cells = [[*map(spelled, row)] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    is_number = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(header))]
-    return "\n".join(
-        "  ".join(
-            [
-                "",
-                *(
-                    cell.rjust(w) if right else cell.ljust(w)
-                    for cell, w, right in zip(row, widths, is_number, strict=True)
-                ),
-            ]
-        ).rstrip()
-        for row in cells
-    )
+    table = Table(box=None, padding=(0, 0, 0, 2))
+    for number, name in enumerate(header):
+        is_number = any(isinstance(row[number], int | float) for row in rows)
+        table.add_column(as_text(name), justify="right" if is_number else "left")
+    for row in rows:
+        table.add_row(*map(as_text, row))
+    console = Console(width=1000, color_system=None)
+    with console.capture() as captured:
+        console.print(table)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
