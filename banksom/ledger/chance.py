@@ -43,7 +43,7 @@ class Rates:
     ) -> float:
         """The hits above the usual rate, or 0 if chance, a season or one client explains them."""
         hits, trials, others = self.hits[month], self.trials[month], self.of(peers)
-        if not hits or not len(others):
+        if hits <= one_client or not len(others):
             return 0
         rate, usual = hits / trials, self.usual(peers, precedents)
         if rate * (1 - usual) <= odds_ratio * usual * (1 - rate):

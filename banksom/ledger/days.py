@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
-from scipy.ndimage import find_objects, label
+from scipy import ndimage
 from scipy.stats import poisson
 
-from banksom.arrays import Floats
+from banksom.arrays import Floats, Indices
 from banksom.ledger.chance import UNLIKELY
 from banksom.ledger.comparison import Comparison
 from banksom.months import Month
@@ -40,7 +39,7 @@ def empty_days(comparison: Comparison, shares: Sequence[Floats], month: int) -> 
         expected *= min(own[is_open].sum() / expected[is_open].sum(), 1)
     is_empty = (own < EMPTY * expected) & ~is_closed
     found = []
-    for (run,) in find_objects(label(is_empty | is_closed)[0]):
+    for (run,) in ndimage.find_objects(ndimage.label(is_empty | is_closed)[0]):
         days = run.start + np.flatnonzero(is_empty[run])
         if poisson.cdf(round(clients * own[days].sum()), clients * expected[days].sum()) < UNLIKELY:
             found += (days + 1).tolist()
@@ -49,13 +48,15 @@ def empty_days(comparison: Comparison, shares: Sequence[Floats], month: int) -> 
 
 def _expected(month: Month, others: dict[Month, Floats]) -> Floats:
     """The least that the weekday, the date and the days left in the month lead one to expect."""
-    seen = pd.concat(_calendar(other).assign(share=shares) for other, shares in others.items())
-    own = _calendar(month)
-    usual = [own[key].map(seen.groupby(key)["share"].median()) for key in own.columns]
-    return np.array(pd.concat(usual, axis=1).min(axis=1), float)
+    calendars, shares = np.hstack([*map(_calendar, others)]), np.hstack([*others.values()])
+    expected = np.full(month.days, np.inf)
+    for own, seen in zip(_calendar(month), calendars, strict=True):
+        is_known = np.isin(own, seen)  # the others may have no 31st
+        usual = ndimage.median(shares, seen, own[is_known])
+        expected[is_known] = np.minimum(expected[is_known], usual)
+    return expected
 
 
-def _calendar(month: Month) -> pd.DataFrame:
+def _calendar(month: Month) -> Indices:
     days = np.arange(month.days)
-    weekdays = (days + month.first_day.weekday()) % 7
-    return pd.DataFrame({"weekday": weekdays, "date": days, "days_left": days[::-1]})
+    return np.array([(days + month.first_day.weekday()) % 7, days, days[::-1]])

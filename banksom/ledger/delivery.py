@@ -10,7 +10,7 @@ import numpy as np
 from banksom.arrays import Floats
 from banksom.io.database import Database
 from banksom.ledger.chance import Rates
-from banksom.ledger.comparison import Comparison, Event, Excess, Mask
+from banksom.ledger.comparison import REFERENCE_MONTHS, Comparison, Event, Excess, Mask
 from banksom.ledger.completeness import FINAL_DAYS
 from banksom.ledger.days import daily_shares, empty_days
 from banksom.ledger.findings import Finding, Rows
@@ -117,6 +117,11 @@ class _Review:
             one, other = loses_credits(month, references), loses_debits(month, references)
             return one[0] | other[0], one[0] & one[1] | other[0] & other[1]
 
+        def thins(month: int, references: list[int]) -> tuple[Mask, Mask]:
+            """One month before may be a peak, such as December, so later ones make up three."""
+            later = range(month + 1, len(debits))
+            return halves_debits(month, [*references, *later][:REFERENCE_MONTHS])
+
         def reverses(month: int, references: list[int]) -> tuple[Mask, Mask]:
             could, did = halves_debits(month, references)
             lost = debits[references].min(axis=0) - debits[month]
@@ -128,7 +133,7 @@ class _Review:
         reported = {excess.month for excess in silent if excess.share > FEW_CLIENTS}
         lapsed = (e for e in events(lapses, vouching=True) if e.month not in reported)
         yield from self._findings("clients_lapsed", lapsed, "of the regular clients lose them")
-        quieter = events(halves_debits, vouching=True)
+        quieter = events(thins, vouching=True)
         yield from self._findings("debits_lost", quieter, "of the clients lose half their debits")
         flipped = events(reverses, vouching=True)
         yield from self._findings("flipped_share", flipped, "of the clients' debits turn credits")
