@@ -19,7 +19,7 @@ Event = Callable[[int, list[int]], tuple[Mask, Mask]]
 
 REFERENCE_MONTHS = 3
 # A client's rows tend to go together, so they are worth only a few independent ones.
-ROWS_OF_EVIDENCE = 4
+ROWS_OF_EVIDENCE = 6
 # Balances that add up show that a client really did change, unless nearly all do at once.
 VOUCHED_WEIGHT = 0.03
 # Looking back from later months, a bank's growth is a loss of clients.

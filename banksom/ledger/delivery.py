@@ -23,6 +23,7 @@ from banksom.months import Month
 MIN_SHARED_ROWS = 5
 # Fewer of the bank's clients than this cannot move its segments.
 FEW_CLIENTS = 0.025
+TINY_BANK = 30
 OTHER_UNIT = 10
 OUTLANDISH = 100
 EXAMPLES = 200
@@ -137,6 +138,8 @@ class _Review:
         yield from self._findings("debits_lost", quieter, "of the clients lose half their debits")
         flipped = events(reverses, vouching=True)
         yield from self._findings("flipped_share", flipped, "of the clients' debits turn credits")
+        flows = (credits + debits) * comparison.is_established * (history["opens_empty"] == 0)
+        yield from self._mostly("flipped_share", credits * (flows > 0), flows, "are credits")
 
     def days(self) -> Iterator[Finding]:
         shares = daily_shares(self.comparison)
@@ -158,17 +161,27 @@ class _Review:
 
     def kinds(self) -> Iterator[Finding]:
         events, is_established = self.comparison.events, self.comparison.is_established
+        inflated, compared = np.zeros((2, *is_established.shape))
         for kind, counts, largest, smallness in self.history.kinds():
-            users = f"of the regular `{kind}` users"
+            users = f"of the regular `{kind}` users have"
             lost = events(_falls(counts, 0.25, is_established))
             lost = (excess for excess in lost if excess.share * excess.among > FEW_CLIENTS)
-            yield from self._findings("type_lost", lost, f"{users} have few or none")
+            yield from self._findings("type_lost", lost, f"{users} few or none")
+            largest, smallness = largest * is_established, smallness * is_established
             for sizes, word in ((largest, "larger"), (smallness, "smaller")):
-                found = events(_rises(sizes * is_established, OTHER_UNIT), vouching=True)
+                found = events(_rises(sizes, OTHER_UNIT), vouching=True)
                 of_all = (replace(excess, share=excess.share * excess.among) for excess in found)
-                yield from self._findings(
-                    "scale_change", of_all, f"{users} have far {word} amounts"
-                )
+                yield from self._findings("scale_change", of_all, f"{users} far {word} amounts")
+            is_known = largest[1:] * largest[:-1] > 0
+            compared[1:] += is_known
+            inflated[1:] += is_known & (largest[1:] > OTHER_UNIT * largest[:-1])
+        yield from self._mostly("scale_change", inflated, compared, "of the amounts are far larger")
+
+    def _mostly(self, measure: str, part: Floats, whole: Floats, words: str) -> Iterator[Finding]:
+        """A handful of clients prove nothing one by one, but most of their rows together do."""
+        is_tiny = self.comparison.is_active.sum(axis=1).max() < TINY_BANK
+        found = self.comparison.shares(part, whole) if is_tiny else ()
+        yield from self._findings(measure, (e for e in found if e.share > 0.5), words)
 
     def rows(self) -> Iterator[Finding]:
         history, shares = self.history, self.comparison.shares

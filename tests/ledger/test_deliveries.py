@@ -184,6 +184,26 @@ def test_a_tiny_bank_does_not_fail_by_chance(deliver, seed):
     assert not broken(*deliver({"all": rows}))
 
 
+@pytest.mark.parametrize(
+    ("change", "measure"),
+    [
+        ({"amount": lambda row: row["amount"] * 100}, "scale_change"),
+        ({"amount": lambda row: -row["amount"]}, "flipped_share"),
+        ({"type": lambda row: row["type"] if row["timestamp"].day > 23 else ""}, "untyped_share"),
+    ],
+)
+def test_a_gross_fault_is_found_among_five_clients(deliver, change, measure):
+    rows = changed(make_rows(5, 4, 12), balance=None)
+    assert measure in broken(*deliver(with_march(changed(in_month(rows, 3), **change), rows)))
+
+
+def test_a_few_accounts_that_lose_their_zeros_are_refused(deliver):
+    rows = changed(make_rows(2, 4), account_id=lambda row: row["client_id"] + "1")
+    march = changed(in_month(rows, 3), account_id=lambda row: int(row["account_id"]))
+    message = stopped(*deliver(with_march(march, rows)))
+    assert re.search("spelling.*2025-03, account_id.*march.csv.*rest.csv.*leading zeros", message)
+
+
 def test_unreadable_rows_go_to_the_rejects_file_and_need_a_tolerance(deliver, tmp_path):
     rows = changed(ROWS, note=lambda row: "two\nlines" if row is ROWS[0] else "")
     rows[10] |= {"amount": "=12.34.5"}
