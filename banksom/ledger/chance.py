@@ -11,6 +11,7 @@ from banksom.arrays import Floats
 # A run makes some hundreds of tests, and a bank runs every month for years.
 UNLIKELY = 1e-6
 # Seasons move every rate a little, however many clients make it precise.
+ODDS = 2
 SPREADS = 4
 MONTHS_FOR_A_SPREAD = 5
 MONTHS_OF_EVIDENCE = 3
@@ -38,7 +39,7 @@ class Rates:
         peers: Sequence[int],
         precedents: Sequence[int] = (),
         *,
-        odds_ratio: float = 2,
+        odds_ratio: float = ODDS,
         one_client: float = 1,
     ) -> float:
         """The hits above the usual rate, or 0 if chance, a season or one client explains them."""

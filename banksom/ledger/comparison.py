@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banksom.arrays import Floats
-from banksom.ledger.chance import Rates
+from banksom.ledger.chance import ODDS, Rates
 from banksom.ledger.completeness import FINAL_DAYS
 from banksom.ledger.history import YEAR, Clients, History
 from banksom.months import Month
@@ -119,12 +119,23 @@ class Comparison:
                 could &= ~self.history["opens_empty"].any(axis=0)  # these really are new
                 could[0] &= count > 2 or self.is_active[0]  # two months show no rate of growth
             did &= could
-            doubtful = did & ~self.is_vouched if vouching else did
+            rates = Rates(did.sum(axis=1), could.sum(axis=1))
+            doubtful = Rates((did & ~self.is_vouched).sum(axis=1), rates.trials)
             for month in (m for m, own in zip(self.judged, ways, strict=True) if own == way):
-                found = self._too_many(month, way[0], could, doubtful, 1)
+                peers, precedents, odds = self.peers(month), self.precedents(month), ODDS
+                if way[0] < 0:
+                    precedents, odds = [month + 1], FIRST_MONTH_ODDS
+                excess = rates.excess(month, peers, precedents, odds_ratio=odds)
                 if vouching:
-                    found += self._too_many(month, way[0], could, did, VOUCHED_WEIGHT)
-                yield from sorted(found, key=lambda excess: excess.share)[-1:]
+                    unexplained = doubtful.excess(month, peers, precedents, odds_ratio=odds)
+                    if unexplained:  # balances that prove less than usual are no event themselves
+                        expected = rates.usual(peers, precedents) * rates.trials[month]
+                        unexplained = min(unexplained, rates.hits[month] - expected)
+                    excess = max(VOUCHED_WEIGHT * excess, unexplained)
+                if excess:
+                    among = min(rates.trials[month] / max(self.is_active[month].sum(), 1), 1)
+                    share = excess / rates.trials[month]
+                    yield self._excess(month, rates, share, among, did[month], peers)
 
     def shares(self, part: Floats, whole: Floats) -> Iterator[Excess]:
         """The months in which the clients' share of some rows jumps above the months before."""
@@ -139,20 +150,6 @@ class Comparison:
             if excess := rates.excess(month, peers, precedents, one_client=ROWS_OF_EVIDENCE):
                 share = excess / rates.trials[month]
                 yield self._excess(month, rates, share, 1, hits[month] > 0, peers)
-
-    def _too_many(
-        self, month: int, direction: int, could: Mask, did: Mask, weight: float
-    ) -> list[Excess]:
-        rates, peers = Rates(did.sum(axis=1), could.sum(axis=1)), self.peers(month)
-        if direction > 0:
-            excess = rates.excess(month, peers, self.precedents(month))
-        else:
-            excess = rates.excess(month, peers, [month + 1], odds_ratio=FIRST_MONTH_ODDS)
-        if not excess:
-            return []
-        share = weight * excess / rates.trials[month]
-        among = rates.trials[month] / max(self.is_active[month].sum(), rates.trials[month])
-        return [self._excess(month, rates, share, among, did[month], peers)]
 
     def _excess(
         self, month: int, rates: Rates, share: float, among: float, is_hit: Mask, peers: list[int]

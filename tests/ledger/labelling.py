@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from banksom.catalogue import feature_name
+from banksom.catalogue import STANDARD, feature_name
 from banksom.modelling.fitting import clean, train_model
 from banksom.modelling.samples import Fit
 from banksom.workspace.run import new_run
@@ -25,7 +25,8 @@ def features(bank):
 
 def standing_model(bank, sample):
     fit = Fit(horizon=HORIZON, sample=1, k=5)
-    return train_model(bank.settings, max(bank.months), fit, clean(bank.settings, fit, sample))
+    training = clean(bank.settings, STANDARD, fit, sample)
+    return train_model(bank.settings, max(bank.months), fit, training)
 
 
 def labels(model, table):

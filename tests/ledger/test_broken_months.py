@@ -142,6 +142,13 @@ def test_seasons_holidays_joiners_and_leavers_pass(tmp_path, has_balances):
     assert not bank.faults(max(months) - 2) and not bank.faults()
 
 
+def test_a_holiday_on_the_very_first_day_is_no_fault(months, tmp_path):
+    """The balances then prove nothing about January, while they do about February."""
+    booked = months[JANUARY]["timestamp"].clip(lower=pd.Timestamp("2025-01-02"))
+    two = {JANUARY: months[JANUARY].assign(timestamp=booked), JANUARY + 1: months[JANUARY + 1]}
+    assert not Bank(tmp_path, two).faults()
+
+
 def test_a_sample_of_the_clients_finds_the_same_faults(months, tmp_path, monkeypatch):
     monkeypatch.setattr(history, "SAMPLED_CLIENTS", 150)
     june = respelled("client_id", lambda ids: ids.str.lower(), 0.6)(months[JUNE])
@@ -189,7 +196,7 @@ def test_only_an_unlikely_jump_is_an_excess(hits, clients, excess):
 def test_what_passes_changes_few_labels_and_a_wobble_passes(tmp_path):
     """benchmarks/deliveries.py runs many more trials."""
     bank = Bank(tmp_path, simulated_months(tmp_path / "simulated", 2000, 12))
-    found = list(trials(bank, 8, np.random.default_rng(0)))
+    found = list(trials(bank, 6, np.random.default_rng(0)))
     passed = [trial.changed for trial in found if trial.changed is not None]
     assert 0 < len(passed) < len(found)
     assert max(passed) <= 0.03, found

@@ -3,8 +3,9 @@
 from datetime import datetime
 
 import pytest
+from typer.testing import CliRunner
 
-from tests.commands import banksom
+from banksom.cli import app
 from tests.ledger.bank import in_month, load, make_rows, write_csv
 
 ROWS = make_rows(clients=60, months=4, rows_a_month=20)
@@ -69,5 +70,7 @@ def test_check_lists_no_month_between_a_stray_row_and_the_rest(tmp_path):
     write_csv(tmp_path / "a.csv", dated(1970, 1, 1) + ROWS + dated(2062, 3, 31))
     config = tmp_path / "banksom.toml"
     config.write_text("[eligibility]\nmonths = 4\n[features]\nhorizons = [4]\n")
-    output = banksom("check", tmp_path / "a.csv", "--config", config).stdout
+    result = CliRunner().invoke(app, ["check", str(tmp_path / "a.csv"), "--config", str(config)])
+    output = result.output
+    assert result.exit_code == 0, output
     assert output.startswith("As of 2025-04") and "1970-01" in output and "1970-02" not in output
