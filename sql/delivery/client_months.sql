@@ -48,8 +48,8 @@ chains as (
     group by month_index, client
 )
 
-select  -- noqa: AM04
-    activity.*,
+select
+    activity.*,  -- noqa: AM04
     chains.count_breaks,
     chains.jump,
     chains.is_chained,
