@@ -10,7 +10,7 @@ DATA_SETS = {"scenario_a": 3, "iris": 3, "ruspini": 4}
 
 
 def table(name, file, **options):
-    return pd.read_csv(FOLDER / name / f"{file}.csv", **options)
+    return pd.read_csv(FOLDER / name / f"{file}.csv", float_precision="round_trip", **options)
 
 
 def rows(name):

@@ -16,7 +16,7 @@ SETS = ["scenario_a", "iris", "ruspini"]
 
 
 def table(name, file):
-    return pd.read_csv(REFERENCE / name / f"{file}.csv")
+    return pd.read_csv(REFERENCE / name / f"{file}.csv", float_precision="round_trip")
 
 
 def data(name):
