@@ -1,3 +1,4 @@
+import gc
 import os
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +13,9 @@ from banksom.workspace.run import Run
 
 SHARED = Path(__file__).parents[2] / "shared"
 
+# Prefect and Great Expectations keep millions of objects, which the collector would visit often.
+gc.set_threshold(200_000, 50, 1000)
+
 # One fit on three months, for tests of what surrounds the pipeline.
 QUICK_SETTINGS = """
 [eligibility]
@@ -22,6 +26,7 @@ horizons = [3]
 fractions = [1.0]
 [model]
 k = 3
+k_range = [2, 3]
 """
 
 

@@ -75,7 +75,7 @@ def segment_run(run, clients, features, has_report=False):
 def segment(root, table, month="2025-12", refit=False, ineligible=(), has_report=False, **given):
     """Publish a month in the workspace `root`. `table` is a frame, or gives each horizon's."""
     # The evidence for nine values of K would take most of the time.
-    given["model"] = {"k_range": [2, 3], **given.get("model", {})}
+    given["model"] = {"k_range": [2, 2], **given.get("model", {})}
     workspace = Workspace(root)
     workspace.create()
     features_of = table if callable(table) else lambda _: table

@@ -141,7 +141,7 @@ def _handover(workspace: Workspace, month: Month) -> Handover:
 
 
 def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> list[str]:
-    folder, memo = workspace.published(month), workspace.cache / "results" / f"{month}.json"
+    folder, memo = workspace.published(month), workspace.state / "hashes" / f"{month}.json"
     present = [name for name in manifest.files if (folder / name).is_file()]
     hashes = file_hashes([folder / name for name in present], memo, workspace.scratch)
     found = dict(zip(present, hashes, strict=True))

@@ -29,7 +29,7 @@ def test_a_file_of_the_same_size_counts_as_altered(workspace, small_bank):
 @pytest.mark.parametrize("damage", [flip_a_bit, lambda path: path.write_bytes(b'\xff{"a')])
 def test_what_was_last_seen_of_the_files_is_read_again(workspace, small_bank, damage):
     states(workspace, small_bank.config)
-    for path in [workspace.state / "sources.json", *workspace.cache.glob("results/*")]:
+    for path in [workspace.state / "sources.json", *workspace.state.glob("hashes/*")]:
         damage(path)
     assert set(states(workspace, small_bank.config).values()) == {("up to date",)}
 

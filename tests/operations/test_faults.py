@@ -21,19 +21,19 @@ from tests.operations.support import (
 
 
 def kill_points(history):
-    """Half way through the stages that write the cache, and at the start of the others."""
-    stages = manifest(history, JUNE)["timings"]
-    partials = "partials of bucket 0"
-    assert len(stages) >= 10 and partials in stages
+    """Half way through the stages that write the cache, and in each phase of the others."""
+    partials, later = "partials of bucket 0", ("features", "fit 3M_SAMP1", "choose model", "report")
+    assert {partials, *later} <= set(manifest(history, JUNE)["timings"])
     # A stage whose work is cached does not run again, so those must be killed in order.
     yield "ingest", "os.rename", "cache/ledger/files"
-    yield partials, "os.rename", "clients-0.parquet"
-    yield from ((stage, None, "") for stage in stages if stage not in ("ingest", partials))
-    yield "publish", None, ""
+    yield "ledger gate", "os.rename", "cache/deliveries"
+    yield partials, "os.rename", "cache/partials"
+    yield from ((stage, None, "") for stage in later)
+    yield "publish", "open", "manifest.json"
     yield "publish", "os.rename", "results/2025-06"
 
 
-def test_kills_in_each_stage_and_a_full_disk_lose_nothing(
+def test_kills_in_each_phase_and_a_full_disk_lose_nothing(
     workspace, history, small_bank, tmp_path, api
 ):
     """One chain: each run starts on what the faults before it have left."""

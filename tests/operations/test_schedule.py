@@ -144,12 +144,15 @@ def test_a_failed_gate_is_told_once(workspace, config, inbox, api):
     assert len(inbox) == 1
 
 
-def test_a_drift_refit_notifies(workspace, config, inbox):
-    simulate(config.parent, 300, 6, start=JUNE - 5, shift=Shift(APRIL, share=0.9))
-    segment_clients(load_settings(config), workspace)
-    [message] = inbox
-    assert message["subject"] == "banksom: drift in 2025-06, model refitted"
-    assert "drifted" in message["body"]
+def test_drift_notifies_and_says_what_became_of_the_model(workspace, config, inbox):
+    simulate(config.parent, 300, 7, start=JUNE - 5, shift=Shift(APRIL, share=0.9))
+    for month in (JUNE, JUNE + 1):
+        segment_clients(load_settings(config), workspace, month)
+    assert [message["subject"] for message in inbox] == [
+        "banksom: drift in 2025-06, model kept",
+        "banksom: drift in 2025-07, model refitted",
+    ]
+    assert "drifted" in inbox[1]["body"]
 
 
 class Monthly:

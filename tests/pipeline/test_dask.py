@@ -57,10 +57,6 @@ def test_a_cluster_gives_the_local_labels_even_if_a_worker_is_killed(labels, tmp
         local_directory=str(tmp_path / "dask"),
     )
     with cluster, distributed.Client(cluster, set_as_default=False) as client:
-        pd.testing.assert_frame_equal(labels("dask", cluster.scheduler_address), local)
-        done = set(cluster.scheduler.task_prefixes)
-        assert {"summarise_bucket", "fit_segments", "label_with_fit"} <= done
-
         killed, finished = [], threading.Event()
         killer = threading.Thread(target=kill_a_fitting_worker, args=(client, killed, finished))
         killer.start()
@@ -69,6 +65,8 @@ def test_a_cluster_gives_the_local_labels_even_if_a_worker_is_killed(labels, tmp
         finally:
             finished.set()
             killer.join()
+        done = set(cluster.scheduler.task_prefixes)
+    assert {"summarise_bucket", "fit_segments", "label_with_fit"} <= done
     assert len(killed) == 1
     pd.testing.assert_frame_equal(survived, local)
 

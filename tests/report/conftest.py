@@ -1,6 +1,9 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 from banksom.months import Month
 from banksom.settings import Settings
@@ -13,9 +16,17 @@ from tests.report.support import FORMULA, MARKUP
 @pytest.fixture(scope="session")
 def results(prefect_server, tmp_path_factory):
     """The second month of a simulated bank, whose settings and client table hold awkward text."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "reported-bank"
+    with FileLock(root.with_suffix(".lock")):  # the workers share it
+        if not root.exists():
+            publish_two_months(root)
+    return root / "workspace/results/2025-04"
+
+
+def publish_two_months(root):
     from banksom.flows.segmentation import segment_clients
 
-    root = tmp_path_factory.mktemp("bank")
     simulate(root / "bank", 600, 4)
     clients = pd.read_parquet(root / "bank/clients.parquet")
     clients[MARKUP] = np.resize([FORMULA, MARKUP, "x" * 200], len(clients))
@@ -35,8 +46,7 @@ def results(prefect_server, tmp_path_factory):
     )
     workspace = Workspace(root / "workspace")
     for month in ("2025-03", "2025-04"):
-        published = segment_clients(settings, workspace, Month.parse(month))
-    return published
+        segment_clients(settings, workspace, Month.parse(month))
 
 
 @pytest.fixture(scope="module")
