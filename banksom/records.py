@@ -149,6 +149,8 @@ class SegmentSummary:
     weak: bool
     part_of: int | None
     continues: int | None
+    merged: list[int] = field(default_factory=list, kw_only=True)
+    """The other segments of the model that it holds."""
 
 
 @dataclass(frozen=True)

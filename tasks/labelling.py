@@ -60,11 +60,12 @@ def label_clients(
     run: Run, assigned: Assignment, clients: Clients, features: FeatureTables, history: History
 ) -> Labels:
     segmented = SegmentedFeatures.of(features, assigned.model.horizon, assigned.file)
-    names = name_segments(run.settings, segmented, assigned.inherited_names)
+    numbers = [each.segment for each in assigned.segments]
+    names = name_segments(run.settings, segmented, numbers, assigned.inherited_names)
     file = run.folder / LABELS_FILE
     with connect(run.settings.resources, run.work) as db:
         write_labels(db, clients, assigned, names, history, file)
-        measured = measure_labels(db, clients, file, assigned.model.k)
+        measured = measure_labels(db, clients, file, max(numbers))
     gates = pass_gate("labels", measured, run.month)
     gates |= pass_labels_suite(run.settings, file, run.month, run.work, run.folder)
     return Labels(file, names, gates=gates)

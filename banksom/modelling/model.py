@@ -89,10 +89,12 @@ class Model:
     baseline: Baseline | None = None
     splits: dict[int, "Model"] = field(default_factory=dict)
     """For a segment that is split, the model that gives its clients the number of their part."""
+    merges: dict[int, int] = field(default_factory=dict)
+    """For a segment that is merged into another, that one's number."""
 
     @property
     def numbers(self) -> list[int]:
-        """The segments before any is split."""
+        """The segments before any is split or merged."""
         return sorted(set(self.cut.clusters.tolist()))
 
     @property
@@ -100,8 +102,13 @@ class Model:
         return {part: parent for parent, split in self.splits.items() for part in split.numbers}
 
     @property
+    def segments(self) -> list[int]:
+        """The numbers that clients get. A merge leaves a gap."""
+        return sorted({*self.numbers, *self.part_of} - self.merges.keys())
+
+    @property
     def k(self) -> int:
-        return len({*self.numbers, *self.part_of})
+        return len(self.segments)
 
     @property
     def features(self) -> list[str]:
@@ -112,20 +119,26 @@ class Model:
         renamed = [numbers[old] for old in self.cut.clusters.tolist()]
         return replace(self, cut=replace(self.cut, clusters=np.array(renamed, np.int16)))
 
+    def merged(self, segments: Segments) -> Segments:
+        joined = segments.copy()
+        for number, into in self.merges.items():
+            joined[segments == number] = into
+        return joined
+
     def segments_at(self, points: Matrix, threads: int = 1) -> Segments:
-        """The segments, before any is split, of points in the map's space."""
+        """The segments, before any is split or merged, of points in the map's space."""
         return self.cut.clusters_at(points, threads)
 
     def predict(self, features: pd.DataFrame, threads: int = 1) -> Segments:
         if self.splits:
             return self.assign(features, threads)[0]
-        return self.segments_at(self.preparation.apply(features), threads)
+        return self.merged(self.segments_at(self.preparation.apply(features), threads))
 
     def assign(self, features: pd.DataFrame, threads: int = 1) -> tuple[Segments, Matrix]:
         """Each client's segment, and its soft membership of that segment."""
         points = self.preparation.apply(features)
         parents = self.segments_at(points, threads)
-        segments, confidence = parents.copy(), self._membership(points, threads)
+        segments, confidence = self.merged(parents), self._membership(points, threads)
         for parent, split in self.splits.items():
             inside = parents == parent
             segments[inside], within = split.assign(features[inside], threads)
@@ -141,6 +154,11 @@ class Model:
             groups = (centres[self.cut.clusters == number] for number in self.numbers)
             squared = np.column_stack([nearest(points, group, threads)[1] for group in groups])
         memberships = softmax(-squared / (2 * SOFTNESS * self.variance), axis=1)
+        if self.merges:  # a merged segment has the memberships of all that it holds
+            is_ordered = len(centres) > len(self.numbers)
+            owners = self.merged(np.array(self.numbers) if is_ordered else self.cut.clusters)
+            is_own = owners == owners[memberships.argmax(axis=1), None]
+            return np.asarray(memberships.sum(axis=1, where=is_own), np.float32)
         return np.asarray(memberships.max(axis=1), np.float32)
 
 

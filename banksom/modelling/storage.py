@@ -31,7 +31,7 @@ def _describe(model: Model) -> dict[str, Any]:
         "clip": model.preparation.clip,
         "columns": [_filled(asdict(column)) for column in model.preparation.columns],
         "splits": {str(whole): _describe(split) for whole, split in model.splits.items()},
-    }
+    } | _filled({"merges": {str(old): new for old, new in model.merges.items()} or None})
 
 
 def _filled(values: dict[str, Any]) -> dict[str, Any]:
@@ -118,4 +118,5 @@ def _assemble(description: dict[str, Any], stored: dict[str, Any], prefix: str =
             int(whole): _assemble(split, stored, f"split{whole}_")
             for whole, split in description["splits"].items()
         },
+        merges={int(old): new for old, new in description.get("merges", {}).items()},
     )

@@ -29,7 +29,10 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
     yield f"{outcome}. {model.reason}"
     if matching := manifest.matching:
         then = "this month's earlier run" if matching.month == manifest.month else matching.month
-        yield from (f"Segment {number} of {then} is gone." for number in matching.gone)
+        homes = {old: each.segment for each in manifest.segments for old in each.merged}
+        for number in matching.gone:
+            fate = f"merged into segment {homes[number]}" if number in homes else "gone"
+            yield f"Segment {number} of {then} is {fate}."
         yield from (f"Segment {number} is new: {then} has no match." for number in matching.new)
         for change in matching.renumbered:
             yield f"Segment {change['from']} of {then} is now number {change['to']}."

@@ -29,11 +29,13 @@ class Phrase:
 
 
 def name_segments(
-    settings: Settings, features: SegmentedFeatures, inherited: Mapping[int, str]
+    settings: Settings,
+    features: SegmentedFeatures,
+    numbers: Sequence[int],
+    inherited: Mapping[int, str],
 ) -> Names:
-    """Name segments 1 to K. `inherited` holds the measured names of earlier months, which stay."""
+    """Name these segments. `inherited` holds the measured names of earlier months, which stay."""
     groups, phrases = features.groups, _measure_phrases(settings, features)
-    numbers = range(1, max([*groups.sizes, *inherited]) + 1)
     described = [n for n in groups.sizes if groups.sizes[n] >= settings.report.min_clients]
     measured = {
         number: name

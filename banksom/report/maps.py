@@ -36,8 +36,8 @@ def maps(facts: Facts) -> View:
 
 def _unit_segments(facts: Facts, units: Integers) -> Integers:
     """A split is fitted off the map, so there a unit takes the part with most of its clients."""
-    segments = facts.model.segments_at(facts.model.map.codebook)
-    votes = np.zeros((len(segments), facts.model.k + 1))
+    segments = facts.model.merged(facts.model.segments_at(facts.model.map.codebook))
+    votes = np.zeros((len(segments), facts.model.segments[-1] + 1))
     np.add.at(votes, (units, facts.sample_segments), 1)
     for parent, split in facts.model.splits.items():
         inside, parts = segments == parent, np.array(split.numbers)

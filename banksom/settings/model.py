@@ -61,7 +61,30 @@ class Model(Section):
     split: dict[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=2, le=10)]] = Field(
         default_factory=dict
     )
+    merge: tuple[tuple[Annotated[int, Field(ge=1)], ...], ...] = ()
     outlier_limits: dict[str, Limits] = Field(default_factory=dict)
+
+    @field_validator("merge", mode="before")
+    @classmethod
+    def _is_groups(cls, groups: object) -> object:
+        is_nested = isinstance(groups, list | tuple) and all(
+            isinstance(group, list | tuple) and len(group) > 1 for group in groups
+        )
+        if not is_nested:
+            raise ValueError("give groups of two or more segment numbers, such as [[1, 4]]")
+        return groups
+
+    @field_validator("merge")
+    @classmethod
+    def _in_order(cls, groups: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
+        return tuple(sorted(tuple(sorted(group)) for group in groups))
+
+    @model_validator(mode="after")
+    def _names_a_segment_once(self) -> Self:
+        named = [*self.split, *(number for group in self.merge for number in group)]
+        if twice := [number for number in named if named.count(number) > 1]:
+            raise ValueError(f"segment {twice[0]} can be in one merge or one split, not in more")
+        return self
 
     @field_validator("k", mode="before")
     @classmethod

@@ -23,6 +23,7 @@ from banksom.tracking.history import History
 from banksom.tracking.matching import continuations, jaccards
 from banksom.tracking.migration import write_migration
 from banksom.tracking.splitting import part_jaccards
+from banksom.workspace.results import Published
 
 WEAK_JACCARD = 0.6
 """Below this a cluster is not to be trusted (Hennig 2007)."""
@@ -68,6 +69,7 @@ def assign_segments(
     fits = [f for f in list_fits(settings, chosen.fit.k) if f != chosen.fit or not chosen.refitted]
     by_fit = [read_segments(comparison.fit_labels, ids, fit.name) for fit in fits]
     firmness = _mean_jaccards(model, segments, by_fit) | part_jaccards(settings, model, samples)
+    summaries = _summarise(model, segments, confidence, continues, firmness)
     return Assignment(
         file=file,
         model=ModelSummary(
@@ -81,8 +83,8 @@ def assign_segments(
             refitted=chosen.refitted,
             reason=chosen.reason,
         ),
-        segments=_summarise(model, segments, confidence, continues, firmness),
-        inherited_names=_inherited_names(model, history, continues),
+        segments=summaries,
+        inherited_names=inherited_names(summaries, history.numbering),
         matching=_matching(model, history, continues),
         migration=write_migration(
             history.previous, segments, earlier, continues, folder / "migration.csv"
@@ -92,9 +94,20 @@ def assign_segments(
 
 def _mean_jaccards(model: Model, segments: Segments, by_fit: list[Segments]) -> dict[int, float]:
     """Each unsplit segment's Jaccard index with its best match, as a mean over the fits."""
-    best = [jaccards(segments, labels, model.k).max(axis=1) for labels in by_fit]
-    unsplit = [number for number in model.numbers if number not in model.splits]
+    highest = model.segments[-1]
+    best = [jaccards(segments, _merged(model, segments, x), highest).max(axis=1) for x in by_fit]
+    unsplit = [number for number in model.segments if number not in model.part_of]
     return {number: float(np.mean([x[number] for x in best])) for number in unsplit if best}
+
+
+def _merged(model: Model, segments: Segments, labels: Segments) -> Segments:
+    """Another fit's labels, with the clusters joined that lie mostly in one merged segment."""
+    for number in set(model.merges.values()):
+        sizes = np.bincount(labels)
+        inside = np.bincount(labels[segments == number], minlength=len(sizes))
+        if len(clusters := np.flatnonzero(inside > sizes / 2)):
+            labels = np.where(np.isin(labels, clusters), clusters[0], labels)
+    return labels
 
 
 def _summarise(
@@ -104,8 +117,8 @@ def _summarise(
     continues: dict[int, int],
     firmness: dict[int, float],
 ) -> list[SegmentSummary]:
-    sizes = np.bincount(segments, minlength=model.k + 1).tolist()
-    confidences = np.bincount(segments, confidence, model.k + 1).tolist()
+    sizes = np.bincount(segments, minlength=model.segments[-1] + 1).tolist()
+    confidences = np.bincount(segments, confidence, len(sizes)).tolist()
     return [
         SegmentSummary(
             segment=number,
@@ -116,28 +129,37 @@ def _summarise(
             weak=firmness.get(number, 1) < WEAK_JACCARD,
             part_of=model.part_of.get(number),
             continues=continues.get(number),
+            merged=[other for other, into in model.merges.items() if into == number],
         )
-        for number in range(1, model.k + 1)
+        for number in model.segments
     ]
 
 
-def _inherited_names(model: Model, history: History, continues: dict[int, int]) -> dict[int, str]:
-    """A name carries on with its segment, unless that has just been split or joined again."""
-    names = history.numbering.manifest.names.measured if history.numbering else {}
-    then, now = history.parents(), [model.part_of.get(n, n) for n in range(model.k + 1)]
+def inherited_names(segments: list[SegmentSummary], earlier: Published | None) -> dict[int, str]:
+    """A name carries on with its segment, unless a split or a merge has just changed that."""
+    if earlier is None:
+        return {}
+    then, now = _make_ups(earlier.manifest.segments), _make_ups(segments)
     return {
-        new: names[old]
-        for new, old in continues.items()
-        if old in names and now.count(now[new]) == then.count(then[old])
+        each.segment: earlier.manifest.names.measured[each.continues]
+        for each in segments
+        if each.continues and now[each.segment] == then.get(each.continues)
     }
+
+
+def _make_ups(segments: list[SegmentSummary]) -> dict[int, tuple[int, list[int]]]:
+    """For each segment, the parts of its whole and the segments that it holds."""
+    wholes = [each.part_of or each.segment for each in segments]
+    return {s.segment: (wholes.count(s.part_of or s.segment), s.merged) for s in segments}
 
 
 def _matching(model: Model, history: History, continues: dict[int, int]) -> Matching | None:
     if history.numbering is None:
         return None
+    earlier = [each.segment for each in history.numbering.manifest.segments]
     return Matching(
         month=str(history.numbering.month),
-        new=[number for number in range(1, model.k + 1) if number not in continues],
-        gone=[old for old in range(1, len(history.parents())) if old not in continues.values()],
+        new=[number for number in model.segments if number not in continues],
+        gone=[old for old in earlier if old not in continues.values()],
         renumbered=[{"from": old, "to": new} for new, old in continues.items() if new != old],
     )

@@ -16,6 +16,7 @@ from banksom.settings import Settings
 from banksom.tracking.drift import measure_drift, take_baseline
 from banksom.tracking.history import History
 from banksom.tracking.matching import best_numbers
+from banksom.tracking.merging import with_merges
 from banksom.tracking.splitting import with_splits
 
 ASKED = "A refit was asked for."
@@ -65,7 +66,7 @@ def automatic_k(settings: Settings, history: History) -> int | None:
     last = history.previous and history.previous.manifest
     if not (settings.model.k == "auto" and last and last.k_choice and last.k_choice.automatic):
         return None
-    k = len({each.part_of or each.segment for each in last.segments})
+    k = len({n for each in last.segments for n in (each.part_of or each.segment, *each.merged)})
     fewest, most = settings.model.k_range
     return k if fewest <= k <= most else None
 
@@ -102,7 +103,7 @@ def choose_model(
     samples: Samples,
     file: Path,
 ) -> ChosenModel:
-    """Keep or replace the standing model, give its segments their numbers, and split them."""
+    """Keep or replace the standing model, give its segments their numbers, split and merge."""
     fit, standing = candidate.fit, history.standing_model()
     is_replaced, reason = decide(settings, history, review, comparison.support)
     fresh, sample = load_model(candidate.model_file), samples.read(fit.horizon)
@@ -112,15 +113,19 @@ def choose_model(
         model = fresh
         client_ids = pq.read_table(comparison.fit_labels, columns=["client_id"])["client_id"]
         earlier = np.array(history.parents(), np.int16)[history.segments_of(client_ids)]
-        if earlier.any():
+        if standing and standing.merges and {*standing.features} <= {*sample}:
+            # The labels no longer tell the merged segments apart, but their model does.
+            own, earlier = (m.segments_at(m.preparation.apply(sample)) for m in (model, standing))
+        else:
             own = read_segments(comparison.fit_labels, client_ids, fit.name)
+        if earlier.any():
             model = model.renumbered(best_numbers(own, earlier, model.numbers, model.numbers))
         model = replace(model, baseline=take_baseline(model, sample))
         if standing and review.drift and len(standing.numbers) != fit.k:
             reason += f" K changed from {len(standing.numbers)} to {fit.k}."
-    split = with_splits(settings, fresh.month, model, samples, history)
-    save_model(split, file)
-    unchanged = [number for number in model.numbers if number not in model.splits | split.splits]
-    if model_id(split) == model_id(model):
-        unchanged = list(range(1, model.k + 1))
+    final = with_splits(settings, fresh.month, with_merges(settings, model), samples, history)
+    save_model(final, file)
+    unchanged = [number for number in model.segments if number in final.segments]
+    if model_id(replace(final, merges=model.merges)) != model_id(model):
+        unchanged = [number for number in unchanged if number not in model.part_of | final.part_of]
     return ChosenModel(file, fit, is_replaced, reason, [] if is_replaced else unchanged)

@@ -51,7 +51,8 @@ class History(StageResult):
     def parents(self) -> list[int]:
         """By earlier segment number: the segment that it was split from, or else itself."""
         segments = self.numbering.manifest.segments if self.numbering else []
-        return [0, *(each.part_of or each.segment for each in segments)]
+        parents = {each.segment: each.part_of or each.segment for each in segments}
+        return [parents.get(number, 0) for number in range(max(parents, default=0) + 1)]
 
 
 def read_history(workspace: Workspace, month: Month, is_refit_asked: bool) -> History:

@@ -97,7 +97,7 @@ def part_jaccards(settings: Settings, model: Model, samples: Samples) -> dict[in
             except TooFewClientsError:
                 continue
             members = _members(model, parent, samples.read(model.horizon))
-            best = jaccards(split.predict(members), other.predict(members), model.k).max(axis=1)
+            best = jaccards(split.predict(members), other.predict(members), model.segments[-1])
             for part in split.numbers:
-                found.setdefault(part, []).append(best[part])
+                found.setdefault(part, []).append(best[part].max())
     return {part: float(np.mean(values)) for part, values in found.items()}

@@ -32,7 +32,8 @@ def name(make_run):
         labels = run.work / "labels.parquet"
         pd.DataFrame({"client_id": table.index, "segment": segments})[::-1].to_parquet(labels)
         segmented = SegmentedFeatures.of(tables, 12, labels)
-        names = name_segments(run.settings, segmented, inherited or {})
+        numbers = range(1, max([*segmented.groups.sizes, *(inherited or {})]) + 1)
+        names = name_segments(run.settings, segmented, numbers, inherited or {})
         return names.shown, names
 
     return name

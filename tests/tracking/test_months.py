@@ -241,3 +241,44 @@ def test_a_chosen_k_lasts_until_the_clients_drift(month):
     without_a_blob = blobs(80, 70, 0, 110).assign(Val_App=7.0)
     assert month(2, without_a_blob, **auto).model.id == first.model.id
     assert "K changed from 4 to" in month(3, without_a_blob, **auto).summary
+
+
+def test_a_merge_leaves_the_others_and_lasts_until_it_is_removed(month):
+    settings = {"table": blobs(100, 80, 60, 40), "k": 4, "fractions": (1, 0.6)}
+    apart = month(0, **settings)
+    assert numbers(apart) == {"a": 1, "b": 2, "c": 3, "d": 4}
+
+    merged = month(1, merge=[[3, 1]], **settings)
+    assert numbers(merged) == {"a": 1, "b": 2, "c": 1, "d": 4}
+    assert not merged.model.refitted
+    assert "Segment 3 of 2025-12 is merged into segment 1." in merged.summary
+    assert [(s.segment, s.merged, s.jaccard) for s in merged.manifest.segments] == [
+        (1, [3], 1),
+        (2, [], 1),
+        (4, [], 1),
+    ]
+    before, after = apart.manifest.names.shown, merged.manifest.names.shown
+    assert (list(after), after[2], after[4]) == ([1, 2, 4], before[2], before[4])
+    assert (merged.labels["confidence"] >= apart.labels["confidence"]).all()
+    assert merged.manifest.migration.moved == 60
+
+    # The sizes swap, so a refit's own order of the segments would merge other clients.
+    refitted = month(2, blobs(40, 60, 100, 80), k=4, force=True, merge=[[1, 3]])
+    assert numbers(refitted) == numbers(merged)
+    assert refitted.manifest.names == merged.manifest.names
+    assert numbers(month(3, blobs(40, 60, 100, 80), k=4)) == numbers(apart)
+
+
+@pytest.mark.parametrize(
+    ("model", "fault"),
+    [
+        ({"merge": [[1, 4]]}, "1 to 3"),
+        ({"merge": [[1, 2, 3]]}, "would leave one segment"),
+        ({"merge": [1, 2]}, r"such as \[\[1, 4]]"),
+        ({"merge": [[1, 2], [2, 3]]}, "segment 2 can be in one merge"),
+        ({"merge": [[1, 2]], "split": {1: 2}}, "segment 1 can be in one merge or one split"),
+    ],
+)
+def test_a_merge_that_cannot_be_made(month, model, fault):
+    with pytest.raises((BanksomError, ValueError), match=fault):
+        month(0, blobs(10, 9, 8), k=3, **model)
