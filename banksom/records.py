@@ -137,6 +137,47 @@ class ModelSummary:
     outliers: int
     refitted: bool
     reason: str
+    adopted: bool = False
+    """Whether an adoption took effect in this month."""
+    overrides: dict[str, Any] = field(default_factory=dict)
+    """The settings that an adoption has set aside, with the values that they name."""
+
+
+@dataclass(frozen=True)
+class Adoption:
+    model: str
+    k: int
+    by: str
+    at: str
+    from_month: str
+    """The model labels the first month that is published from this one on."""
+    replaces: str | None
+    note: str
+    overrides: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The candidate that drift made, for someone to adopt or to leave."""
+
+    id: str
+    k: int
+    moved: int
+    page: str
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """How well the segments reveal a protected column."""
+
+    column: str
+    clients: int
+    """The segmented ones that have a value."""
+    cramers_v: float | None
+    """None if the column cannot be judged."""
+    segments: list[int]
+    """Those that are a proxy for it."""
+    sentences: list[str]
 
 
 @dataclass(frozen=True)

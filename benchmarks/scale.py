@@ -77,6 +77,8 @@ def run_bank(folder: Path, clients: int) -> float:
         f"  next month {following:.0f} s = {following / cold:.2f} of the cold run, {memory:.2f} GB"
     )
     print_profile(workspace / "results" / files[MONTHS].stem)
+    compared, memory = measure("compare", "--k", "4,6,8", *options)
+    print(f"  compare {compared:.0f} s = {compared / following:.2f} of that, {memory:.2f} GB")
     stored = sum(path.stat().st_size for path in workspace.rglob("*") if path.is_file())
     source = sum(path.stat().st_size for path in files)
     print(f"  workspace {stored / 1e9:.1f} GB, source files {source / 1e9:.1f} GB", flush=True)

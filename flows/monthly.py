@@ -46,7 +46,7 @@ def run_monthly(config: str, workspace: str) -> None:
             link_report(opened, due)
         for month in months:
             await_extract(settings, opened, month)
-            segment_clients(settings, opened, month)
+            segment_clients(settings, opened, month, is_named=False)
             link_report(opened, month)
 
 
@@ -93,7 +93,7 @@ def _build_in_order(
             if not force and up_to_date_month(settings, workspace, month):
                 results = already_published(workspace, month)
             else:
-                results = segment_clients(settings, workspace, month, force=force)
+                results = segment_clients(settings, workspace, month, force=force, is_named=False)
                 link_report(workspace, month)
             outcomes[month] = "Skipped as up to date" if results.resolve() == before else "Built"
     finally:

@@ -1,6 +1,7 @@
 """The main job: one month, from extracts to published segments."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from prefect import flow, unmapped
@@ -18,15 +19,18 @@ from banksom.operations.freshness import (
     take_fingerprints,
     up_to_date_month,
 )
+from banksom.operations.in_force import is_run_again, settings_in_force
 from banksom.operations.sources import Sources
 from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.tasks.artifacts import show_passed_gates, showing_failed_gate
+from banksom.tasks.candidates import propose_model
 from banksom.tasks.delivery import check_delivery
 from banksom.tasks.features import (
     build_features,
     check_partials,
     find_eligible_clients,
+    follow_clients,
     keep_closing_balances,
     look_back,
     plan_buckets,
@@ -40,12 +44,14 @@ from banksom.tasks.fitting import (
     sample_clients,
 )
 from banksom.tasks.labelling import assign_segments, choose_model, label_clients, measure_drift
+from banksom.tasks.logs import announce
 from banksom.tasks.outcome import already_published, report_results, supervised
 from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
 from banksom.tasks.runner import finished, require_workers, shared, task_runner
 from banksom.tasks.sources import read_sources
+from banksom.tracking.decision import awaits_approval
 from banksom.tracking.history import History
 from banksom.workspace import Workspace
 from banksom.workspace.results import Published
@@ -58,10 +64,14 @@ def segment_clients(
     as_of: Month | None = None,
     refit: bool = False,
     force: bool = False,
+    is_named: bool = True,
 ) -> Path:
-    """Segment the clients as of one month, unless it is up to date. Returns its results' folder."""
+    """Segment the clients as of one month, unless it is up to date. Returns its results' folder.
+
+    `is_named` is false for a backfill or the schedule, where new settings rebuild no month.
+    """
     configured = run_month.with_options(task_runner=task_runner(settings.resources))
-    return with_abridged_parameters(configured)(settings, workspace, as_of, refit, force)
+    return with_abridged_parameters(configured)(settings, workspace, as_of, refit, force, is_named)
 
 
 @flow(
@@ -71,11 +81,18 @@ def segment_clients(
     persist_result=False,
 )
 def run_month(
-    settings: Settings, workspace: Workspace, as_of: Month | None, refit: bool, force: bool
+    settings: Settings,
+    workspace: Workspace,
+    as_of: Month | None,
+    refit: bool,
+    force: bool,
+    is_named: bool,
 ) -> Path:
-    may_skip = not (refit or force)
+    def may_skip(month: Month) -> bool:
+        return not (refit or force or (is_named and is_run_again(settings, workspace, month)))
+
     with supervised(settings, workspace), workspace.locked():
-        if may_skip and (month := up_to_date_month(settings, workspace, as_of)):
+        if (month := up_to_date_month(settings, workspace, as_of)) and may_skip(month):
             name_run(str(month))
             return already_published(workspace, month)
 
@@ -85,13 +102,21 @@ def run_month(
         ingest = StageResult(timings={"ingest": round(time.perf_counter() - started, 3)})
         month = as_of or ledger.last_complete_month()
         name_run(str(month))
-        with new_run(settings, workspace, month, refit) as run:
+        in_force, kept = settings, list[str]()
+        if not (refit or force):
+            in_force, kept = settings_in_force(settings, workspace, month, is_named)
+        with new_run(in_force, workspace, month, refit) as run:
             with month_attempt(run, sources), showing_failed_gate(run):
-                if may_skip and is_up_to_date(settings, workspace, sources, month):
-                    if not is_archived(settings, workspace, sources, month):
+                if may_skip(month) and is_up_to_date(settings, workspace, sources, month):
+                    if not is_archived(in_force, workspace, sources, month):
                         check_delivery(run, ledger)  # unreadable rows change no fingerprint
                     show_passed_gates(Published(month, workspace.published(month)).manifest)
                     return already_published(workspace, month)
+                if kept:
+                    announce(
+                        f"{month} keeps the settings that were in force: {', '.join(kept)}. "
+                        "--force would use today's."
+                    )
                 require_workers(run)
                 history = look_back(run)
                 inputs = prepare_inputs(run, ledger, sources, history, ingest)
@@ -116,12 +141,14 @@ def prepare_inputs(
     fingerprints = take_fingerprints(run.settings, run.workspace, sources, run.month, run.refit)
     balances = keep_closing_balances(run, partials, fingerprints.months)
     others = [ingest, planned, *buckets.result(), partials, balances]
-    return Inputs(fingerprints, delivery, clients, features, others)
+    outcomes = follow_clients(run, history, partials, clients, features)
+    return Inputs(fingerprints, delivery, clients, features, others, outcomes)
 
 
 def find_segments(
     run: Run, clients: Clients, features: FeatureTables, history: History
 ) -> Segmentation:
+    run = replace(run, settings=history.in_force(run.settings))
     samples = sample_clients(run, features)
     plan = choose_k(run, samples, history)
     each = unmapped(shared(run, len(plan.fits)))
@@ -151,5 +178,9 @@ def find_segments(
 
 def report_and_publish(run: Run, inputs: Inputs, found: Segmentation) -> Path:
     manifest = draft_manifest(run, inputs, found)
-    report = report_on_segments(run, manifest, found.profiles, found.samples, found.history)
+    if awaits_approval(run.settings, found.history, found.review):
+        manifest = propose_model(run, manifest, inputs.features, found)
+    report = report_on_segments(
+        run, manifest, found.profiles, inputs.outcomes, found.samples, found.history
+    )
     return publish_results(run, manifest, report)

@@ -12,8 +12,8 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from banksom.errors import GateError
 from banksom.operations.summary import stability_line
 from banksom.tasks.stage import plain_task, working
-from banksom.tracking.history import MODEL_FILE
 from banksom.workspace.manifest import Manifest
+from banksom.workspace.models import MODEL_FILE
 from banksom.workspace.results import Published
 from banksom.workspace.run import Run
 

@@ -1,4 +1,4 @@
-"""From the ledger to the features."""
+"""From the ledger to the features, and to what has become of the earlier segments."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from banksom.features.tables import write_features
 from banksom.features.windows import require_window
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
+from banksom.profiles.outcomes import Outcomes, write_outcomes
 from banksom.records import StageResult
 from banksom.suites.gate import pass_features_suite
 from banksom.tasks.stage import stage
@@ -21,7 +22,7 @@ from banksom.workspace.run import Run
 
 @stage("history")
 def look_back(run: Run) -> History:
-    return read_history(run.workspace, run.month, run.refit)
+    return read_history(run.settings, run.workspace, run.month, run.refit)
 
 
 @stage("plan partials")
@@ -67,3 +68,10 @@ def build_features(
     gates = pass_gate("features", measured, run.month)
     gates |= pass_features_suite(run.settings, features.files, run.month, run.work, run.folder)
     return replace(features, gates=gates)
+
+
+@stage("outcomes")
+def follow_clients(
+    run: Run, history: History, partials: Partials, clients: Clients, features: FeatureTables
+) -> Outcomes:
+    return write_outcomes(run.settings, history, partials, clients, features, run.folder, run.work)

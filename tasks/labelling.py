@@ -15,8 +15,9 @@ from banksom.tasks.stage import stage
 from banksom.tracking import assignment, decision
 from banksom.tracking.assignment import Assignment
 from banksom.tracking.decision import ChosenModel, Review
-from banksom.tracking.history import LABELS_FILE, MODEL_FILE, History
+from banksom.tracking.history import LABELS_FILE, History
 from banksom.tracking.labels import Labels, measure_labels, write_labels
+from banksom.workspace.models import MODEL_FILE
 from banksom.workspace.run import Run
 
 
@@ -37,7 +38,7 @@ def choose_model(
 ) -> ChosenModel:
     candidate, file = _of_published_horizon(run, fits)[0], run.folder / MODEL_FILE
     return decision.choose_model(
-        run.settings, history, review, candidate, comparison, samples, file
+        run.settings, history, review, candidate, comparison, samples, file, run.is_refit_new
     )
 
 

@@ -35,6 +35,8 @@ def tell_of_results(settings: Settings, manifest: Manifest, summary: str) -> Non
     month, drift = manifest.month, manifest.drift
     if drift and drift.drifted and "drift" in settings.notifications.on:
         outcome = "refitted" if manifest.model.refitted else "kept"
+        if manifest.candidate:
+            outcome += f", candidate {manifest.candidate.id} awaits approval"
         notify(settings, "drift", f"banksom: drift in {month}, model {outcome}", summary)
     else:
         notify(settings, "published", f"banksom: {month} is published", summary)

@@ -1,14 +1,16 @@
 """The last stages: gather what the others returned into the manifest, and publish."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from banksom.catalogue import Feature
 from banksom.features.clients import Clients
 from banksom.features.store import FeatureTables
 from banksom.ledger.gate import Delivery
 from banksom.modelling.fitting import Fitted
 from banksom.modelling.samples import Samples
 from banksom.modelling.stability import Comparison
+from banksom.profiles.outcomes import Outcomes
 from banksom.profiles.table import Profiles
 from banksom.records import StageResult
 from banksom.tasks.logs import announce
@@ -34,6 +36,7 @@ class Inputs:
     clients: Clients
     features: FeatureTables
     others: list[StageResult]
+    outcomes: Outcomes = field(default_factory=Outcomes)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
             rows=inputs.delivery.rows,
             funnel=inputs.clients.funnel,
             absent_features=inputs.features.absent,
+            found_features=_found_features(run, inputs.features),
             clients_without_quality_banking=inputs.features.clients_without_quality_banking,
             samples={f"SAMP{n}": size for n, size in enumerate(found.samples.sizes, start=1)},
             k_choice=found.plan.k_choice,
@@ -77,14 +81,22 @@ def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
             support=found.comparison.support,
             drift=found.review.drift,
             model=found.assigned.model,
+            adoptions=found.history.adoptions,
             segments=found.assigned.segments,
+            colours=found.assigned.colours,
             names=found.labels.names,
             matching=found.assigned.matching,
             migration=found.assigned.migration,
             client_columns_not_profiled=found.profiles.client_columns_not_profiled,
+            proxies=found.profiles.proxies,
             gates={name: gate for each in results for name, gate in each.gates.items()},
             timings={name: seconds for each in results for name, seconds in each.timings.items()},
         )
+
+
+def _found_features(run: Run, features: FeatureTables) -> list[Feature]:
+    present, defined = features.present(max(features.files)), run.settings.features.catalogue
+    return [features.catalogue[name] for name in present if name not in defined]
 
 
 @plain_task("{run.month} publish")

@@ -11,7 +11,7 @@ from banksom.catalogue.features import Feature, standard_features
 from banksom.catalogue.topics import Topic, topic_of_own, topics_of
 from banksom.catalogue.traits import Trait, trait_of_own, traits_of
 
-__all__ = ["STANDARD", "Catalogue", "Feature", "column_name", "feature_name"]
+__all__ = ["STANDARD", "Catalogue", "Feature", "column_key", "column_name", "feature_name"]
 
 
 class Catalogue(Mapping[str, Feature]):
@@ -70,6 +70,11 @@ class Catalogue(Mapping[str, Feature]):
 
 
 STANDARD = Catalogue()
+
+
+def column_key(name: str) -> str:
+    """Headers match whatever their case, padding and word separator."""
+    return re.sub(r"[\s_-]+", "_", name.strip("\ufeff").strip().casefold())
 
 
 def column_name(feature: str, horizon: int) -> str:

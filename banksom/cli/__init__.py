@@ -7,6 +7,7 @@ import typer
 from banksom.cli.check import check
 from banksom.cli.cluster import cluster
 from banksom.cli.init import init
+from banksom.cli.models import adopt, compare, models
 from banksom.cli.run import backfill, demo, run
 from banksom.cli.serve import serve
 from banksom.cli.simulate import simulate
@@ -30,6 +31,9 @@ app.command()(check)
 app.command()(backfill)
 app.command()(serve)
 app.command()(status)
+app.command()(compare)
+app.command()(models)
+app.command()(adopt)
 app.command()(simulate)
 app.command()(cluster)
 app.command()(study)

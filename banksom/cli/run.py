@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 DEMO_MONTHS = 12
 GRACE_SECONDS = 8
 
-Force = Annotated[bool, typer.Option("--force", help="Run even what is up to date")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Rebuild even what is up to date, with today's settings")
+]
 Wait = Annotated[bool, typer.Option("--wait", help="Wait if another run holds the workspace")]
 
 
@@ -38,14 +40,17 @@ def run(
     """Segment the clients as of one month."""
     from banksom.cli.session import prefect_running
     from banksom.operations.freshness import up_to_date_month
+    from banksom.operations.in_force import is_run_again
 
     month = None if as_of is None else Month.parse(as_of)
     origin, settings, workspace = _checked(config, files, folder)
-    with _holding(workspace, wait) as terminal:
+    with holding(workspace, wait) as terminal:
         origin.save(workspace)
-        if not (refit or force) and (current := up_to_date_month(settings, workspace, month)):
+        current = None if refit or force else up_to_date_month(settings, workspace, month)
+        if current and not is_run_again(settings, workspace, current):
             print(f"{current} is up to date, so nothing was run.")
             _show_summary(workspace.published(current))
+            _show_unapplied(settings, workspace, current)
             _show_paths(workspace.published(current))
             return
         terminal.begin("starting Prefect")
@@ -54,6 +59,7 @@ def run(
 
             results = segment_clients(settings, workspace, month, refit, force)
         _warn_of_stale_months(settings, workspace)
+        _show_unapplied(settings, workspace, Month.parse(results.name))
     _show_paths(results)
 
 
@@ -73,7 +79,7 @@ def backfill(
 
     months = month_range(first, last)
     origin, settings, workspace = _checked(config, files, folder)
-    with _holding(workspace, wait) as terminal:
+    with holding(workspace, wait) as terminal:
         origin.save(workspace)
         if not force and all(up_to_date_month(settings, workspace, month) for month in months):
             print(f"{months[0]} to {months[-1]} are up to date, so nothing was run.")
@@ -86,6 +92,7 @@ def backfill(
                 run_backfill(
                     *ends, origin.config, str(workspace.root), force, [*origin.files] or None
                 )
+        _show_unapplied(settings, workspace, months[0])
     print(f"Results: {workspace.results}")
 
 
@@ -110,7 +117,7 @@ def demo(
         terminal.begin("starting Prefect")
 
     _require_no_real_bank(workspace)
-    with _holding(workspace, wait=False) as terminal:
+    with holding(workspace, wait=False) as terminal:
         origin.save(workspace)
         with prefect_running(workspace, meanwhile=simulate_bank):
             from banksom.flows.segmentation import segment_clients
@@ -137,7 +144,7 @@ def _checked(
 
 
 @contextmanager
-def _holding(workspace: "Workspace", wait: bool) -> Iterator["Terminal"]:
+def holding(workspace: "Workspace", wait: bool) -> Iterator["Terminal"]:
     from banksom.cli.session import stop_on_signals
     from banksom.cli.terminal import showing_progress
     from banksom.operations.failures import require_room, safe_errors
@@ -168,6 +175,20 @@ def _warn_of_stale_months(settings: "Settings", workspace: "Workspace") -> None:
 
     if warning := stale_warning(settings, workspace):
         logging.getLogger(__name__).warning("%s", warning)
+
+
+def _show_unapplied(settings: "Settings", workspace: "Workspace", month: Month) -> None:
+    from banksom.operations.in_force import changed_settings
+    from banksom.workspace.models import pending_adoption
+
+    if changed := changed_settings(settings, workspace, month):
+        print(
+            f"{month} stands as published, with another {', '.join(changed)}. New settings apply "
+            "from the next month. To see their effect now, use `banksom compare`. To replace the "
+            "published labels, add --force."
+        )
+    if adoption := pending_adoption(workspace):
+        print(f"The model {adoption.model} is adopted from {adoption.from_month}.")
 
 
 def _show_summary(results: Path) -> None:

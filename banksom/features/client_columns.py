@@ -24,10 +24,15 @@ def chosen_columns(settings: Settings, client_table: Path | None) -> dict[str, s
     """For each name in features.from_clients, the table's own."""
     columns = pq.read_schema(client_table).names[1:] if client_table else []
     by_key, catalogue = {column_key(name): name for name in columns}, settings.features.catalogue
-    for name in settings.features.from_clients:
+    named = {
+        "features.from_clients": settings.features.from_clients,
+        "report.outcomes": settings.report.outcomes,
+        "report.protected": settings.report.protected,
+    }
+    for key, name in ((key, name) for key, names in named.items() for name in names):
         if column_key(name) not in by_key:
             raise BanksomError(
-                f"features.from_clients names {name!r}, which is no column of source.clients. "
+                f"{key} names {name!r}, which is no column of source.clients. "
                 + did_you_mean(name, columns)
             )
     # A pattern with a slip in it would let through what compliance forbids.

@@ -1,10 +1,9 @@
 """Whether a published month is what its inputs would give today.
 
-Versions of banksom and of its libraries play no part: an upgrade never rewrites history.
+Settings and versions play no part: neither an edit nor an upgrade rewrites history.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from banksom.months import Month
 from banksom.operations.failures import READING, failures
@@ -23,11 +22,6 @@ from banksom.workspace.manifest import (
     read_manifest,
 )
 
-Values = dict[str, Any]
-
-# `source` counts through the rows that it yields, so a rule for a new code spares old months.
-# `gates` counts through the content of its suites.
-NOT_COMPARED = {"source", "gates", "resources", "schedule", "notifications", "retention"}
 NAMES_SHOWN = 3
 
 
@@ -100,8 +94,6 @@ def why_stale(
     then = manifest.fingerprints
     if damaged := _damaged_files(workspace, month, manifest):
         yield f"missing or altered since it was published: {_some(damaged)}"
-    if settings and (changed := _changed_settings(manifest.settings, settings)):
-        yield f"settings changed: {_some(changed)}"
     if settings:
         yield from unjudged_suites(settings, manifest.gates)
     if sources:
@@ -146,24 +138,6 @@ def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> li
     hashes = file_hashes([folder / name for name in present], memo, workspace.scratch)
     found = dict(zip(present, hashes, strict=True))
     return [name for name, file in manifest.files.items() if found.get(name) != file.sha256]
-
-
-def _changed_settings(recorded: Values, settings: Settings) -> list[str]:
-    now, defaults = (
-        each.model_dump(mode="json", by_alias=True, exclude=NOT_COMPARED)
-        for each in (settings, Settings())
-    )
-    return list(_changed_keys(recorded, now, defaults))
-
-
-def _changed_keys(then: Values, now: Values, defaults: Values) -> Iterator[str]:
-    """A setting that is newer than the record counts as having had its default."""
-    for key, default in defaults.items():
-        if default and isinstance(default, dict):
-            inner = _changed_keys(then.get(key, {}), now[key], default)
-            yield from (f"{key}.{name}" for name in inner)
-        elif now[key] != then.get(key, default):
-            yield key
 
 
 def _changed_rows(then: Months, now: Months) -> Iterator[str]:

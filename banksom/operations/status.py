@@ -10,11 +10,13 @@ from banksom.ledger import ingest
 from banksom.months import Month
 from banksom.operations.failures import READING, Failure, failures, safe_errors
 from banksom.operations.freshness import why_stale
+from banksom.operations.in_force import unapplied_note
 from banksom.operations.origin import Origin
 from banksom.operations.sources import Sources, last_sources, record_sources, take_stamps
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.manifest import Manifest, read_manifest
+from banksom.workspace.models import pending_adoption
 
 # Changed files up to this size are read to see which months they touch; more is a run's job.
 QUICK_BYTES = 200 * 10**6
@@ -59,6 +61,12 @@ def find_status(workspace: Workspace, origin: Origin | None, read_all: bool = Fa
         elif workspace.published_months():
             status.has_trouble_reading = True
             status.notes.append("Not compared: the last run's settings are unknown. Give --config.")
+        if note := settings and unapplied_note(settings, workspace):
+            status.notes.append(note)
+        if adoption := pending_adoption(workspace):
+            status.notes.append(
+                f"The model {adoption.model} is adopted from {adoption.from_month}."
+            )
         failed = failures(workspace)
         if reading := failed.pop(READING, None):
             status.has_trouble_reading |= bool(reading.message) or not holder

@@ -26,7 +26,20 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
         yield manifest.k_choice.reason
     model = manifest.model
     outcome = "A new model was fitted" if model.refitted else f"The model of {model.month} stays"
+    if model.adopted:
+        outcome = f"The model {model.id} takes over"
     yield f"{outcome}. {model.reason}"
+    if model.overrides:
+        yield f"An adoption overrides {', '.join(model.overrides)} until the settings change."
+    if candidate := manifest.candidate:
+        yield (
+            f"The candidate {candidate.id} would move {candidate.moved:,} clients. See "
+            f"results/{manifest.month}/{candidate.page}, and approve it with "
+            f"`banksom adopt {candidate.id}`."
+        )
+    for proxy in manifest.proxies:
+        if proxy.segments:
+            yield from proxy.sentences
     if matching := manifest.matching:
         then = "this month's earlier run" if matching.month == manifest.month else matching.month
         homes = {old: each.segment for each in manifest.segments for old in each.merged}

@@ -12,8 +12,9 @@ from banksom.io.spreadsheet import write_csv
 from banksom.modelling.samples import published_horizon
 from banksom.profiles.client_table import profile_client_table
 from banksom.profiles.groups import SegmentedFeatures
+from banksom.profiles.proxies import find_proxies
 from banksom.profiles.statistics import Row, describe_numbers
-from banksom.records import StageResult
+from banksom.records import Proxy, StageResult
 from banksom.settings import Settings
 from banksom.tracking.labels import Labels
 
@@ -33,23 +34,25 @@ class Profiles(StageResult):
     file: Path
     """The rows of profiles.csv in Parquet, without the apostrophes that guard a spreadsheet."""
     client_columns_not_profiled: list[str] | None
+    proxies: list[Proxy]
 
 
 def write_profiles(
     settings: Settings, features: FeatureTables, labels: Labels, folder: Path, work: Path
 ) -> Profiles:
     segmented = SegmentedFeatures.of(features, published_horizon(settings), labels.file)
-    rows, skipped = _profile_features(settings, segmented), None
+    rows, skipped, proxies = _profile_features(settings, segmented), None, []
     if features.client_table:
         client_rows, skipped = profile_client_table(
             settings, features.client_table, labels.file, segmented.groups.sizes
         )
         rows += client_rows
+        proxies = find_proxies(settings, features.client_table, labels.file)
     table = pd.DataFrame(rows, columns=list(COLUMNS)).sort_values("segment", kind="stable")
     table["segment_name"] = table["segment"].map(labels.names.shown)
     write_csv(table, folder / "profiles.csv")
     table.to_parquet(work / "profiles.parquet", index=False)
-    return Profiles(work / "profiles.parquet", skipped)
+    return Profiles(work / "profiles.parquet", skipped, proxies)
 
 
 def _profile_features(settings: Settings, features: SegmentedFeatures) -> list[Row]:

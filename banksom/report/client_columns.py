@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from banksom.catalogue import column_key
 from banksom.report.facts import Facts, View
 from banksom.report.formats import DASH, percent, rounded
 
@@ -27,6 +28,7 @@ def client_columns(facts: Facts) -> View:
 
 def _column(facts: Facts, name: str, rows: pd.DataFrame) -> View:
     column = {"name": name, "is_number": rows["unit"].iloc[0] == "number"}
+    column["is_outcome"] = column_key(name) in map(column_key, facts.settings.report.outcomes)
     return column | (_numbers(facts, rows) if column["is_number"] else _categories(facts, rows))
 
 

@@ -1,5 +1,6 @@
 """What every section of the report draws on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +49,7 @@ class Facts:
     sample: pd.DataFrame
     """Chosen by a hash of the id, so the order of the rows changes no picture."""
     profiles: pd.DataFrame
+    outcomes: pd.DataFrame
     folder: Path
     """Holds the run's result files."""
 
@@ -57,9 +59,7 @@ class Facts:
 
     @cached_property
     def colours(self) -> dict[int, str]:
-        source = self.history.numbering
-        continues = {each.segment: each.continues for each in self.manifest.segments}
-        return carry_colours(continues, colours_of(source.manifest) if source else {})
+        return colours_now(self.manifest, self.history)
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -96,18 +96,7 @@ class Facts:
         return self.model.predict(self.sample)
 
     def earlier_segments(self, manifest: Manifest) -> list[Segment]:
-        """Without the names that would show what has been excluded since."""
-        segments = segments_of(manifest, colours_of(manifest))
-        if manifest.settings["features"].get("exclude", []) == list(self.catalogue.exclude):
-            return segments
-        return [
-            each
-            if can_be_said(
-                manifest.names.measured[each.number], self.catalogue, self.sample.columns
-            )
-            else replace(each, name=f"Segment {each.number}")
-            for each in segments
-        ]
+        return sayable_segments(manifest, self.catalogue, self.sample.columns)
 
     def describe(self, name: str) -> str:
         return self.catalogue[name].describe(self.settings.features.money_scale)
@@ -124,20 +113,44 @@ class Facts:
         return text
 
 
+def colours_now(draft: Manifest, history: History) -> dict[int, str]:
+    source = history.numbering
+    continues = {each.segment: each.continues for each in draft.segments}
+    return draft.colours or carry_colours(continues, colours_of(source.manifest) if source else {})
+
+
 def colours_of(manifest: Manifest) -> dict[int, str]:
     return manifest.colours or colours_for(each.segment for each in manifest.segments)
 
 
 def segments_of(manifest: Manifest, colours: dict[int, str]) -> list[Segment]:
     new = manifest.matching.new if manifest.matching else []
+    return to_show(manifest.segments, manifest.names.shown, colours, new)
+
+
+def to_show(
+    segments: list[SegmentSummary], names: dict[int, str], colours: dict[int, str], new: list[int]
+) -> list[Segment]:
     return [
         Segment(
-            **vars(each),
-            name=manifest.names.shown[each.segment],
-            colour=colours[each.segment],
-            is_new=each.segment in new,
+            **vars(s), name=names[s.segment], colour=colours[s.segment], is_new=s.segment in new
         )
-        for each in manifest.segments
+        for s in segments
+    ]
+
+
+def sayable_segments(
+    manifest: Manifest, catalogue: Catalogue, present: Collection[str]
+) -> list[Segment]:
+    """An earlier run's, without the names that would show what has been excluded since."""
+    segments = segments_of(manifest, colours_of(manifest))
+    if manifest.settings["features"].get("exclude", []) == list(catalogue.exclude):
+        return segments
+    return [
+        each
+        if can_be_said(manifest.names.measured[each.number], catalogue, present)
+        else replace(each, name=f"Segment {each.number}")
+        for each in segments
     ]
 
 

@@ -80,10 +80,14 @@ def _changes(facts: Facts) -> View:
         *(f"Segment {c['from']} is now number {c['to']}." for c in matching.renumbered),
         f"A new model was fitted. {model.reason}"
         if model.refitted
+        else f"The model of {month_name(model.month)} takes over. {model.reason}"
+        if model.adopted
         else f"The model of {month_name(model.month)} stays in use.",
     ]
-    if not model.refitted and manifest.drift and manifest.drift.drifted:
+    if not (model.refitted or model.adopted) and manifest.drift and manifest.drift.drifted:
         sentences.append(model.reason)
+    if manifest.candidate:
+        sentences.append(f"The candidate {manifest.candidate.id} awaits a decision.")
     kept = "no" if moves.kept_share is None else f"{percent(moves.kept_share, 1)} of"
     headline = f"Since {month_name(moves.previous_month)}, {kept} clients kept their segment."
     return {"headline": headline, "text": " ".join(sentences)}

@@ -7,7 +7,9 @@ from banksom.report.client_columns import client_columns
 from banksom.report.evidence import evidence
 from banksom.report.facts import Facts, month_name
 from banksom.report.maps import maps
+from banksom.report.model_card import model_card
 from banksom.report.movement import movement
+from banksom.report.outcomes import outcomes
 from banksom.report.overview import overview
 from banksom.report.page import write_page
 
@@ -28,10 +30,12 @@ def write_report(facts: Facts) -> ReportFigures:
         overview=overview(facts),
         cards=cards(facts),
         client_columns=client_columns(facts),
+        outcomes=outcomes(facts),
         movement=movement(facts),
         map=maps(facts),
         evidence=found,
         audit=audit(facts),
+        card=model_card(facts),
     )
     figures: ReportFigures = {"sample": len(facts.sample)}
     if stability := found["stability"]:

@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from banksom.catalogue import column_key
 from banksom.catalogue.channels import TYPES
 from banksom.errors import BanksomError
 from banksom.paths import on_disk
@@ -59,6 +60,25 @@ class Settings(Section):
         if "min_inflow" not in self.eligibility.model_fields_set:
             scaled = {"min_inflow": self.eligibility.min_inflow * self.features.money_scale}
             self.__dict__["eligibility"] = self.eligibility.model_copy(update=scaled)
+        return self
+
+    @model_validator(mode="after")
+    def _keep_forbidden_columns_out(self) -> Self:
+        catalogue, protected = self.features.catalogue, map(column_key, self.report.protected)
+        inputs = {column_key(name): name for name in self.features.from_clients}
+        for key in protected:
+            if key in inputs:
+                raise ValueError(
+                    f"features.from_clients names {inputs[key]!r}, which report.protected keeps "
+                    "out of every model. Remove it from features.from_clients"
+                )
+            if key == "quality_banking" and not catalogue.excluding(key):
+                raise ValueError(
+                    "quality_banking is a model input, and report.protected names it. Add "
+                    '"Quality_Banking" to features.exclude'
+                )
+        for name in filter(catalogue.excluding, self.report.outcomes):
+            raise ValueError(f"report.outcomes names {name!r}, which features.exclude forbids")
         return self
 
     @property

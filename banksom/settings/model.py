@@ -56,7 +56,7 @@ class Model(Section):
     horizon: int | None = None
     method: str | None = None
     map: MapKind = "batch"
-    refit: Literal["on-drift", "always", "never"] = "on-drift"
+    refit: Literal["on-drift", "on-approval", "always", "never"] = "on-drift"
     drift: Drift = Drift()
     split: dict[Annotated[int, Field(ge=1)], Annotated[int, Field(ge=2, le=10)]] = Field(
         default_factory=dict

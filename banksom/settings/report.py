@@ -15,6 +15,10 @@ class Report(Section):
     min_clients: int = Field(default=10, ge=5)
     """No figure describes fewer clients than this."""
     currency: str = Field(default="", max_length=8)
+    outcomes: tuple[Name, ...] = ()
+    """Columns of the client table, to show for the segments of earlier months."""
+    protected: tuple[Name, ...] = ()
+    """Columns of the client table that no model may use, and that no segment should reveal."""
 
     @field_validator("names")
     @classmethod

@@ -23,7 +23,7 @@ from banksom.tracking.history import History
 from banksom.tracking.matching import continuations, jaccards
 from banksom.tracking.migration import write_migration
 from banksom.tracking.splitting import part_jaccards
-from banksom.workspace.results import Published
+from banksom.workspace.manifest import Manifest
 
 WEAK_JACCARD = 0.6
 """Below this a cluster is not to be trusted (Hennig 2007)."""
@@ -36,6 +36,8 @@ class Assignment(StageResult):
     model: ModelSummary
     segments: list[SegmentSummary]
     inherited_names: dict[int, str]
+    colours: dict[int, str]
+    """Those of a model that comes back. Otherwise each segment carries its colour on."""
     matching: Matching | None
     migration: Migration | None
 
@@ -66,10 +68,16 @@ def assign_segments(
     others = np.where(np.isin(segments, same) | np.isin(earlier, same), 0, segments)
     continues = continuations(others, earlier) | {number: number for number in same}
 
-    fits = [f for f in list_fits(settings, chosen.fit.k) if f != chosen.fit or not chosen.refitted]
+    is_new = model.month == history.month
+    fits = [fit for fit in list_fits(settings, chosen.fit.k) if fit != chosen.fit or not is_new]
     by_fit = [read_segments(comparison.fit_labels, ids, fit.name) for fit in fits]
-    firmness = _mean_jaccards(model, segments, by_fit) | part_jaccards(settings, model, samples)
-    summaries = _summarise(model, segments, confidence, continues, firmness)
+    firmness = mean_jaccards(model, segments, by_fit) | part_jaccards(settings, model, samples)
+    summaries = summarise(model, segments, confidence, continues, firmness)
+    stays = history.previous and history.previous.manifest.model.id == model_id(model)
+    known = None if stays else history.models.get(model_id(model))
+    earlier_names = inherited_names(
+        summaries, history.numbering.manifest if history.numbering else None
+    )
     return Assignment(
         file=file,
         model=ModelSummary(
@@ -82,9 +90,12 @@ def assign_segments(
             outliers=int(outliers.sum()),
             refitted=chosen.refitted,
             reason=chosen.reason,
+            adopted=bool(history.adoption) and not chosen.refitted,
+            overrides=history.overrides,
         ),
         segments=summaries,
-        inherited_names=inherited_names(summaries, history.numbering),
+        inherited_names=known.record.names if known else earlier_names,
+        colours=known.record.colours if known else {},
         matching=_matching(model, history, continues),
         migration=write_migration(
             history.previous, segments, earlier, continues, folder / "migration.csv"
@@ -92,7 +103,7 @@ def assign_segments(
     )
 
 
-def _mean_jaccards(model: Model, segments: Segments, by_fit: list[Segments]) -> dict[int, float]:
+def mean_jaccards(model: Model, segments: Segments, by_fit: list[Segments]) -> dict[int, float]:
     """Each unsplit segment's Jaccard index with its best match, as a mean over the fits."""
     highest = model.segments[-1]
     best = [jaccards(segments, _merged(model, segments, x), highest).max(axis=1) for x in by_fit]
@@ -110,7 +121,7 @@ def _merged(model: Model, segments: Segments, labels: Segments) -> Segments:
     return labels
 
 
-def _summarise(
+def summarise(
     model: Model,
     segments: Segments,
     confidence: Matrix,
@@ -135,13 +146,13 @@ def _summarise(
     ]
 
 
-def inherited_names(segments: list[SegmentSummary], earlier: Published | None) -> dict[int, str]:
+def inherited_names(segments: list[SegmentSummary], earlier: Manifest | None) -> dict[int, str]:
     """A name carries on with its segment, unless a split or a merge has just changed that."""
     if earlier is None:
         return {}
-    then, now = _make_ups(earlier.manifest.segments), _make_ups(segments)
+    then, now = _make_ups(earlier.segments), _make_ups(segments)
     return {
-        each.segment: earlier.manifest.names.measured[each.continues]
+        each.segment: earlier.names.measured[each.continues]
         for each in segments
         if each.continues and now[each.segment] == then.get(each.continues)
     }

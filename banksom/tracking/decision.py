@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from banksom.modelling.fitting import Fitted, shaping_settings
-from banksom.modelling.model import Model
+from banksom.modelling.model import Model, Segments
 from banksom.modelling.samples import Fit, Samples, published_horizon
 from banksom.modelling.stability import Comparison, read_segments
 from banksom.modelling.storage import load_model, model_id, save_model
@@ -15,8 +16,9 @@ from banksom.records import DriftReport, StageResult, Support
 from banksom.settings import Settings
 from banksom.tracking.drift import measure_drift, take_baseline
 from banksom.tracking.history import History
-from banksom.tracking.matching import best_numbers
+from banksom.tracking.matching import continuations, ids_of, numbers_after, wholes
 from banksom.tracking.merging import with_merges
+from banksom.tracking.rebuilding import earlier_fit
 from banksom.tracking.splitting import with_splits
 
 ASKED = "A refit was asked for."
@@ -45,7 +47,7 @@ def review_standing(
 ) -> Review:
     """`k` is None while it is still to be chosen. `fresh` are the published horizon's new fits."""
     standing, horizon = history.standing_model(), published_horizon(settings)
-    if standing is None or standing.baseline is None or history.previous is None:
+    if standing is None or standing.baseline is None:
         return Review(obstacle=ASKED if history.previous else "No earlier month has a model.")
     then = {"model.recipe": standing.recipe, "the horizon": standing.horizon, **standing.settings}
     now = {"model.recipe": settings.model.recipe, "the horizon": horizon}
@@ -79,6 +81,8 @@ def decide(
         return True, review.obstacle
     if history.is_refit_asked:
         return True, ASKED
+    if adoption := history.adoption:
+        return False, f"{adoption.by} adopted it on {adoption.at[:10]}."
     if settings.model.refit == "always":
         return True, 'model.refit is "always".'
     if not review.drift.drifted:
@@ -87,6 +91,8 @@ def decide(
     findings = "; ".join(f"{m.words}: {m.value:.3g} (limit {m.limit:.3g})" for m in exceeded)
     if settings.model.refit == "never":
         return False, f'model.refit is "never", despite drift: {findings}.'
+    if settings.model.refit == "on-approval":
+        return False, f"A new model needs approval, despite drift: {findings}."
     if not history.had_drifted():
         return False, f"Drift brings a refit only in its second month in a row: {findings}."
     if support and not support.supported:
@@ -94,38 +100,73 @@ def decide(
     return True, f"The clients have drifted: {findings}."
 
 
+def awaits_approval(settings: Settings, history: History, review: Review) -> bool:
+    """Whether this month's drift makes a candidate."""
+    has_drifted = bool(review.drift and review.drift.drifted)
+    is_free = not (history.adoption or history.is_refit_asked)
+    return settings.model.refit == "on-approval" and has_drifted and is_free
+
+
 def choose_model(
     settings: Settings,
     history: History,
     review: Review,
-    candidate: Fitted,
+    fitted: Fitted,
     comparison: Comparison,
     samples: Samples,
     file: Path,
+    is_refit_new: bool,
 ) -> ChosenModel:
     """Keep or replace the standing model, give its segments their numbers, split and merge."""
-    fit, standing = candidate.fit, history.standing_model()
+    fit, standing = fitted.fit, history.standing_model()
     is_replaced, reason = decide(settings, history, review, comparison.support)
-    fresh, sample = load_model(candidate.model_file), samples.read(fit.horizon)
     if standing and not is_replaced:
         model = standing
     else:
-        model = fresh
-        client_ids = pq.read_table(comparison.fit_labels, columns=["client_id"])["client_id"]
-        earlier = np.array(history.parents(), np.int16)[history.segments_of(client_ids)]
-        if standing and standing.merges and {*standing.features} <= {*sample}:
-            # The labels no longer tell the merged segments apart, but their model does.
-            own, earlier = (m.segments_at(m.preparation.apply(sample)) for m in (model, standing))
+        fresh, sample = load_model(fitted.model_file), samples.read(fit.horizon)
+        before = earlier_fit(settings, history, fresh, sample, samples.catalogue)
+        if before and not is_refit_new:
+            model = _as_before(before, history, standing, sample)
         else:
+            client_ids = pq.read_table(comparison.fit_labels, columns=["client_id"])["client_id"]
             own = read_segments(comparison.fit_labels, client_ids, fit.name)
-        if earlier.any():
-            model = model.renumbered(best_numbers(own, earlier, model.numbers, model.numbers))
-        model = replace(model, baseline=take_baseline(model, sample))
+            model = _numbered(fresh, own, _earlier(history, client_ids), standing, sample)
         if standing and review.drift and len(standing.numbers) != fit.k:
             reason += f" K changed from {len(standing.numbers)} to {fit.k}."
-    final = with_splits(settings, fresh.month, with_merges(settings, model), samples, history)
+    if (due := history.due_adoption) and not (history.adoption or history.is_refit_asked):
+        reason += f" The adoption of {due.model} has lapsed, because the settings changed after it."
+    merged = with_merges(settings, model)
+    final = with_splits(settings, history.month, merged, samples, history.segments_of)
     save_model(final, file)
+    if not (history.previous and history.previous.manifest.model.id == model_id(model)):
+        return ChosenModel(file, fit, is_replaced, reason, [])
     unchanged = [number for number in model.segments if number in final.segments]
-    if model_id(replace(final, merges=model.merges)) != model_id(model):
+    if model_id(final) != model_id(merged):
         unchanged = [number for number in unchanged if number not in model.part_of | final.part_of]
-    return ChosenModel(file, fit, is_replaced, reason, [] if is_replaced else unchanged)
+    return ChosenModel(file, fit, is_replaced, reason, unchanged)
+
+
+def _earlier(history: History, client_ids: pa.ChunkedArray) -> Segments:
+    labels = history.segments_of(client_ids)
+    return wholes(labels, history.numbering.manifest.segments) if history.numbering else labels
+
+
+def _numbered(
+    model: Model, own: Segments, earlier: Segments, standing: Model | None, sample: pd.DataFrame
+) -> Model:
+    model = model.renumbered(numbers_after(model, own, earlier, standing, sample))
+    return replace(model, baseline=take_baseline(model, sample))
+
+
+def _as_before(
+    model: Model, history: History, standing: Model | None, sample: pd.DataFrame
+) -> Model:
+    """With the numbers that it had, unless the month before has others now."""
+    if history.previous is None:
+        return model
+    whole = replace(model, splits={}, merges={})
+    own, earlier = whole.predict(sample), _earlier(history, ids_of(sample))
+    continues = continuations(model.merged(own), earlier)
+    if all(new == old or old not in model.segments for new, old in continues.items()):
+        return model
+    return _numbered(whole, own, earlier, standing, sample)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from banksom.modelling.model import Segments
+from banksom.modelling.model import Model, Segments
+from banksom.records import SegmentSummary
 from banksom.validity.agreement import contingency
 
 # The halves of a segment that falls in two reach 0.5 at best, and one of them should carry on.
@@ -39,3 +42,27 @@ def best_numbers(
     score = np.where(overlap >= LEAST_JACCARD, overlap, overlap / 1000)
     pairs = zip(*linear_sum_assignment(score, maximize=True), strict=True)
     return {current[row]: free[column] for row, column in pairs}
+
+
+def ids_of(sample: pd.DataFrame) -> pa.ChunkedArray:
+    return pa.chunked_array([pa.array(sample.index, pa.string())])
+
+
+def wholes(labels: Segments, segments: list[SegmentSummary]) -> Segments:
+    """The labels with each part of a split counted as the segment that it was split from."""
+    numbers = np.zeros(segments[-1].segment + 1, np.int16)
+    for each in segments:
+        numbers[each.segment] = each.part_of or each.segment
+    return numbers[labels]
+
+
+def numbers_after(
+    model: Model, own: Segments, earlier: Segments, standing: Model | None, sample: pd.DataFrame
+) -> dict[int, int]:
+    """New numbers for a fit, whose labels are `own`, after the `earlier` ones of `standing`."""
+    if standing and standing.merges and {*standing.features} <= {*sample}:
+        # The labels no longer tell the merged segments apart, but their model does.
+        own, earlier = (m.segments_at(m.preparation.apply(sample)) for m in (model, standing))
+    if not earlier.any():
+        return {number: number for number in model.numbers}
+    return best_numbers(own, earlier, model.numbers, model.numbers)

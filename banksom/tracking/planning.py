@@ -27,7 +27,8 @@ def plan_fits(settings: Settings, samples: Samples, history: History) -> Plan:
             raise
         return Plan(list_fits(settings, k), None)
     if k != "auto":
-        reason = f"The settings fix K at {k}; the evidence favours {best_k(evidence)[0]}."
+        fixing = "An adoption fixes" if "model.k" in history.overrides else "The settings fix"
+        reason = f"{fixing} K at {k}; the evidence favours {best_k(evidence)[0]}."
     else:
         # K is chosen again only when the model is due for a refit anyway.
         review = review_standing(settings, history, samples, None, [])

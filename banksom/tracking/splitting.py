@@ -4,6 +4,7 @@ A split is a whole fit on the segment's clients. Its own preparation finds the d
 inside the segment, which the bank's leading components need not show.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
@@ -17,12 +18,15 @@ from banksom.modelling.model import Model, Segments
 from banksom.modelling.samples import Fit, Samples
 from banksom.months import Month
 from banksom.settings import Settings
-from banksom.tracking.history import History
-from banksom.tracking.matching import best_numbers, jaccards
+from banksom.tracking.matching import best_numbers, ids_of, jaccards
 
 
 def with_splits(
-    settings: Settings, month: Month, model: Model, samples: Samples, history: History
+    settings: Settings,
+    month: Month,
+    model: Model,
+    samples: Samples,
+    earlier_of: Callable[[pa.ChunkedArray], Segments],
 ) -> Model:
     """The model with the splits that the settings ask for. It keeps those it already has."""
     wanted = dict(sorted(settings.model.split.items()))
@@ -41,7 +45,7 @@ def with_splits(
         for parent, parts in wanted.items()
     }
     sample = samples.read(model.horizon)
-    earlier = history.segments_of(pa.chunked_array([pa.array(sample.index, pa.string())]))
+    earlier = earlier_of(ids_of(sample))
     return _number_parts(replace(model, splits=splits), sample, earlier)
 
 

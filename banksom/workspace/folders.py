@@ -54,6 +54,11 @@ class Workspace:
         return self.root / "runs"
 
     @property
+    def models(self) -> Path:
+        """Candidates and adoptions. Inside runs/, so that whatever backs that up has them."""
+        return self.runs / "models"
+
+    @property
     def results(self) -> Path:
         return self.root / "results"
 
@@ -208,10 +213,13 @@ def _make_private(folder: Path) -> None:
         folder.chmod(mode & ~0o077)
 
 
-def _this_process() -> str:
+def this_user() -> str:
     try:
-        user = getpass.getuser()
+        return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
-        user = str(os.getuid())
+        return str(os.getuid())
+
+
+def _this_process() -> str:
     since = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-    return f"process {os.getpid()} of {user} on {socket.gethostname()}, since {since}"
+    return f"process {os.getpid()} of {this_user()} on {socket.gethostname()}, since {since}"

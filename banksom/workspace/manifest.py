@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from pydantic import BaseModel, Field
 
 from banksom import records
+from banksom.catalogue import Feature
 
 MANIFEST_FILE = "manifest.json"
 
@@ -74,6 +75,8 @@ class Manifest(BaseModel):
     rows: records.RowCounts
     funnel: list[records.FunnelStep]
     absent_features: dict[str, list[str]]
+    found_features: list[Feature] = []
+    """Those that the data brings: of its categories and its client columns."""
     clients_without_quality_banking: Omissible[int] = None
     samples: dict[str, int]
     k_choice: records.KChoice | None
@@ -82,11 +85,14 @@ class Manifest(BaseModel):
     support: records.Support
     drift: records.DriftReport | None
     model: records.ModelSummary
+    adoptions: list[records.Adoption] = []
+    candidate: Omissible[records.Proposal] = None
     segments: list[records.SegmentSummary]
     names: records.Names
     matching: records.Matching | None
     migration: records.Migration | None
     client_columns_not_profiled: Omissible[list[str]] = None
+    proxies: list[records.Proxy] = []
     colours: dict[int, str] = {}
     report: records.ReportFigures = {}
     gates: dict[str, records.Gate]

@@ -10,6 +10,7 @@ from banksom import __version__
 from banksom.workspace.fingerprints import file_sha256
 from banksom.workspace.folders import Workspace
 from banksom.workspace.manifest import Manifest, StoredFile, read_manifest, write_manifest
+from banksom.workspace.models import keep_models_of
 from banksom.workspace.run import Run
 
 LIBRARIES = (
@@ -66,6 +67,8 @@ def prune(workspace: Workspace, keep: int | None) -> list[Path]:
     for month in workspace.published_months():
         runs = sorted((workspace.runs / str(month)).glob(RUN_FOLDERS), reverse=True)
         removed += [run for run in runs if run.name not in needed][keep:]
+    if removed:
+        keep_models_of(workspace, removed)
     for run in removed:
         shutil.rmtree(run.rename(workspace.scratch / run.name))  # a kill leaves no half run
     return removed

@@ -22,6 +22,8 @@ class Run:
     month: Month
     refit: bool
     started: datetime
+    is_refit_new: bool = False
+    """Asked for now, and not when the month was last published."""
 
     @property
     def id(self) -> str:
@@ -43,9 +45,9 @@ def new_run(
 ) -> Iterator[Run]:
     """Its folder disappears unless it is published."""
     # Rebuilding a month must not bring back the model that someone chose to replace in it.
-    if published := read_manifest(workspace.published(month)):
-        refit = refit or published.fingerprints.refit
-    run = Run(settings, workspace, month, refit, datetime.now(UTC))
+    published = read_manifest(workspace.published(month))
+    was_refitted = bool(published and published.fingerprints.refit)
+    run = Run(settings, workspace, month, refit or was_refitted, datetime.now(UTC), refit)
     try:
         run.work.mkdir(parents=True)
         yield run

@@ -37,7 +37,8 @@ def test_kills_in_each_phase_and_a_full_disk_lose_nothing(
     workspace, history, small_bank, tmp_path, api
 ):
     """One chain: each run starts on what the faults before it have left."""
-    edit_manifest(workspace, JUNE, lambda values: values["settings"]["model"].update(seed=1))
+    other_rows = {"2025-06": ["other rows", "other files"]}
+    edit_manifest(workspace, JUNE, lambda m: m["fingerprints"]["months"].update(other_rows))
     shutil.rmtree(workspace.cache)
     before = published(workspace)
     backfill = ["backfill", "--from", "2025-04", "--to", "2025-06"]

@@ -42,11 +42,16 @@ def test_the_same_rows_in_another_file_are_no_change(workspace, config):
     assert states(workspace, config) == ALL_FRESH
 
 
-def test_only_settings_that_shape_results_count(workspace, config):
+def test_changed_settings_are_mentioned_and_make_nothing_stale(workspace, config):
     add_settings(config, '[resources]\nthreads = 1\n[schedule]\ncron = "0 1 5 * *"')
-    assert states(workspace, config) == ALL_FRESH
-    config.write_text(config.read_text().replace("k = 3", "k = 4"))
-    assert set(states(workspace, config).values()) == {("stale", "settings changed: model.k")}
+    assert status.find_status(workspace, Origin.of(config)).notes == []
+    config.write_text(config.read_text().replace("k = 3", "k = 4").replace("[3]", "[2, 3]"))
+    add_settings(config, '[report]\ncurrency = "R"')
+
+    done = banksom("status", "--check", "--workspace", workspace.root, "--config", config)
+
+    assert "features.horizons, model.k, report.currency. They apply from 2025-07" in done.stdout
+    assert "backfill" not in done.stdout
 
 
 def test_a_dated_client_table_affects_only_the_months_from_its_change(workspace, config):
@@ -71,8 +76,9 @@ def test_an_upgrade_makes_nothing_stale(workspace, config):
         for prints in values["fingerprints"]["months"].values():
             prints[0] = "hashed otherwise"
 
-    edit_manifest(workspace, MAY, as_an_older_version_wrote_it)
+    edit_manifest(workspace, JUNE, as_an_older_version_wrote_it)
     assert states(workspace, config) == ALL_FRESH
+    assert status.find_status(workspace, Origin.of(config)).notes == []
 
 
 def test_a_withdrawn_month_is_a_gap(workspace, config):

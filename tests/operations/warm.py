@@ -1,7 +1,7 @@
 """The command line in a fork of a process that has paid for the imports, with a real fault.
 
 A fault strikes inside the task whose name ends in `task`: at its start, or just before the first
-audited `event` on a path that contains `path`.
+audited `event` on a path that contains `path`. Without a task, it strikes at that event.
 """
 
 import logging
@@ -34,7 +34,9 @@ def command(arguments, environment, output, fault):
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    if fault:
+    if fault and "task" not in fault:
+        sys.addaudithook(Trap(task=None, **fault).watch)
+    elif fault:
         logging.getLogger("banksom.progress").addHandler(Trap(**fault))
     sys.argv = ["banksom", *arguments]
     main()

@@ -2,6 +2,7 @@
 
 import json
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree.ElementTree import TreeBuilder
 
 from tests.stages import segment
@@ -31,9 +32,9 @@ class _Tree(HTMLParser):
             self.builder.end(tag)
 
 
-def page_of(results):
+def page_of(results, name="report.html"):
     parser = _Tree()
-    parser.feed((results / "report.html").read_text(encoding="utf-8"))
+    parser.feed(Path(results, name).read_text(encoding="utf-8"))
     return parser.builder.close().find("body")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import median_low
 
+from banksom.catalogue import column_key as column_key
 from banksom.errors import BanksomError
 
 Record = Sequence[str]
@@ -17,11 +18,6 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _NUMBER_OR_DATE = re.compile(r"[\W_]*\d[\d\W_TZ]*(?:e0)?")
-
-
-def column_key(name: str) -> str:
-    """Headers match whatever their case, padding and word separator."""
-    return re.sub(r"[\s_-]+", "_", name.strip("\ufeff").strip().casefold())
 
 
 def filled(record: Record) -> list[str]:

@@ -1,0 +1,38 @@
+"""What the model card says beyond the manifest and the other sections."""
+
+from banksom.months import Month
+from banksom.report.facts import Facts, View, month_name
+
+
+def model_card(facts: Facts) -> View:
+    model, manifest = facts.model, facts.manifest
+    columns = model.preparation.features
+    return {
+        "fitted": month_name(model.month),
+        "first_month": month_name(Month.parse(manifest.month).window(model.horizon)[0]),
+        "trained_on": int(model.map.hits.sum()),
+        "map": model.map,
+        "method": model.settings["model.method"],
+        "seed": model.settings["model.seed"],
+        "cut_into": len(model.numbers),
+        "splits": {whole: split.numbers for whole, split in model.splits.items()},
+        "merges": model.merges,
+        "from_clients": [*facts.settings.features.from_clients]
+        + ["quality_banking"] * ("Quality_Banking" in columns),
+        "patterns": len(facts.settings.features.exclude),
+        "refit": facts.settings.model.refit,
+        "months": _months_by_model(facts),
+    }
+
+
+def _months_by_model(facts: Facts) -> list[View]:
+    """Each run of published months with one model, and why that model came."""
+    spans: list[View] = []
+    for manifest in (*(each.manifest for each in facts.history.earlier), facts.manifest):
+        model = manifest.model
+        if not spans or spans[-1]["id"] != model.id:
+            is_edit = not (model.refitted or model.adopted)
+            reason = "Segments were split or merged." if is_edit else model.reason
+            spans.append({"id": model.id, "k": model.k, "first": manifest.month, "reason": reason})
+        spans[-1]["last"] = manifest.month
+    return spans
