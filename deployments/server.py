@@ -210,6 +210,7 @@ def _server_settings(server: Server) -> dict[str, str]:
         "PREFECT_SERVER_API_AUTH_STRING": server.password,
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": server.url,
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///prefect.db",
+        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",  # server_database.py does it
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
         # Leases held in memory crash a healthy run some minutes after a restart.
         "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (

@@ -15,11 +15,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from banksom.deployments.server_database import prepare_database
+
 ONE_OFF_SETTINGS = {
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # it would import every plug-in
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_UI_ENABLED": "false",
 }
+USED_BY_RUNS = {"/admin", "/artifacts", "/csrf-token", "/events", "/flow_runs", "/flows", "/logs"}
 ORPHAN_SECONDS = 20
 
 
@@ -32,12 +36,13 @@ def main(kind: str, descriptor: str) -> None:
 
     gc.disable()  # the imports make millions of objects that live for good
     import uvicorn
-    from prefect.server.api.server import create_app
+    from prefect.server.api import server as prefect_server
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             has_database.set()
             with FileLock("migration.lock"):
+                await prepare_database(Path("prefect.db"))
                 await super().startup(sockets)
             gc.freeze()
             gc.enable()
@@ -48,7 +53,10 @@ def main(kind: str, descriptor: str) -> None:
                 return True
             return await super().on_tick(counter)
 
-    app = create_app(ephemeral=is_temporary, final=True)
+    # FastAPI builds the routes of each router that it tries for a request, which takes time.
+    routers = sorted(prefect_server.API_ROUTERS, key=lambda each: each.prefix not in USED_BY_RUNS)
+    prefect_server.API_ROUTERS = tuple(routers)  # type: ignore[assignment]
+    app = prefect_server.create_app(ephemeral=is_temporary)
     if not is_temporary:
         from banksom.deployments.reports import report_route
         from banksom.workspace import Workspace
