@@ -18,6 +18,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from banksom.errors import BanksomError
 from banksom.io.atomic import write_text
 from banksom.months import Month
+from banksom.paths import printable
 
 FORMAT_VERSION = 1
 MARKER = "workspace.json"
@@ -118,6 +119,8 @@ class Workspace:
 
     def create(self) -> None:
         """Make what is missing, and close the workspace to other users."""
+        if (name := printable(self.root)) != str(self.root):  # DuckDB and Prefect need text
+            raise BanksomError(f"The name {name} is not UTF-8. Choose another --workspace.")
         try:
             if not self.exists():
                 self._claim()

@@ -112,3 +112,9 @@ def test_the_demo_keeps_out_of_a_real_workspace(workspace):
     done = banksom("demo", "--workspace", workspace.root, code=1)
     assert "holds published results" in done.stderr
     assert not (workspace.root / "demo-bank").exists()
+
+
+def test_a_name_that_is_not_utf8_is_refused_before_anything_is_made(tmp_path):
+    with pytest.raises(BanksomError, match=r"M\\xe4rz is not UTF-8"):
+        Workspace(tmp_path / os.fsdecode(b"M\xe4rz")).create()
+    assert not any(tmp_path.iterdir())
