@@ -49,7 +49,10 @@ def judge_by(definition: dict[str, Any], table: pd.DataFrame) -> list[Verdict]:
     table = table.reset_index(drop=True)
     order = [expectation["description"] for expectation in definition["expectations"]]
     with validator() as validate:
-        results = validate(definition, table, "SUMMARY")
+        # Counts and places double the time, and only a failure has any.
+        results = validate(definition, table, "BOOLEAN_ONLY")
+        if not all(result.success for result in results):
+            results = validate(definition, table, "SUMMARY")
     # Great Expectations drops an expectation that it cannot load, and passes an empty suite.
     if not order or len(results) != len(order):
         raise RuntimeError(f"Suite {definition['name']}: {len(results)} of {len(order)} checks ran")
@@ -87,10 +90,9 @@ def validator() -> Iterator[Validate]:
         )
         context = gx.get_context(project_config=config, mode="ephemeral")
         asset = context.data_sources.add_pandas("gate").add_dataframe_asset("measurements")
-        whole = asset.add_batch_definition_whole_dataframe("all")
 
         def validate(suite: dict[str, Any], table: pd.DataFrame, result_format: Any) -> list[Any]:
-            batch = whole.get_batch({"dataframe": table})
+            batch = asset.get_batch(asset.build_batch_request({"dataframe": table}))
             with warnings.catch_warnings(action="ignore"):
                 outcome = batch.validate(gx.ExpectationSuite(**suite), result_format=result_format)
             return list(outcome.results)

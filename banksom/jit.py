@@ -19,3 +19,8 @@ def jit(*signature: str, **options: Any) -> Callable[[F], F]:
         return compiled
 
     return decorate
+
+
+@jit()
+def warm_up() -> None:
+    """numba sets itself up at the first call of any compiled function."""

@@ -17,6 +17,7 @@ from prefect.exceptions import Abort, ObjectNotFound
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Crashed
+from pydantic import TypeAdapter
 
 from banksom.workspace import Workspace
 
@@ -38,10 +39,16 @@ class RunCancelled(Abort):
 
 
 def with_abridged_parameters(flow: F) -> F:
-    """The server refuses a run whose parameters pass 512 kB, as thousands of file names do."""
-    serialize = flow.serialize_parameters
-    flow.serialize_parameters = lambda parameters: _abridged(serialize(parameters))  # type: ignore[method-assign]
+    """The server refuses a run whose parameters pass 512 kB, as thousands of file names do.
+
+    Prefect's own way to serialise them would also load FastAPI, for nothing else.
+    """
+    flow.serialize_parameters = lambda parameters: _abridged(_as_json(parameters))  # type: ignore[method-assign]
     return flow
+
+
+def _as_json(parameters: dict[str, Any]) -> Any:
+    return TypeAdapter(Any).dump_python(parameters, mode="json", by_alias=True)
 
 
 def _abridged(value: Any) -> Any:
@@ -72,8 +79,8 @@ def stop_if_cancelled() -> None:
         return
     # A server that is away for a moment has cancelled nothing.
     with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
-        runs = client.read_flow_runs(flow_run_filter=_with_ids(ids))
-        if any(run.state_type in ("CANCELLING", "CANCELLED") for run in runs):
+        cancelled = {"id": {"any_": ids}, "state": {"type": {"any_": ["CANCELLING", "CANCELLED"]}}}
+        if client.count_flow_runs(flow_run_filter=FlowRunFilter.model_validate(cancelled)):
             raise RunCancelled(CANCELLED)
 
 

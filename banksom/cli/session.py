@@ -1,15 +1,14 @@
 """What the commands that run flows share: Prefect's start and end, and the signals."""
 
-import gc
-import importlib
 import os
 import signal
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from banksom.cli.loading import importing, loading_ahead
 from banksom.deployments.server import Server, connected
 from banksom.errors import BanksomError
 from banksom.workspace import Workspace
@@ -26,15 +25,16 @@ def prefect_running(
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with connected(workspace.prefect, port) as server:
         meanwhile()
-        _import("banksom.flows.monthly", *([] if port is not None else ["great_expectations"]))
+        with importing():
+            import banksom.flows.monthly  # noqa: F401
         from prefect.context import refresh_global_settings_context
 
         from banksom.tasks.records import RunCancelled, flush_records
 
         refresh_global_settings_context()  # in case Prefect was imported before we chose a server
-        if server:
-            server.wait_until_ready()
-        with _plain_server_errors(server):
+        with loading_ahead() if port is None else nullcontext(), _plain_server_errors(server):
+            if server:
+                server.wait_until_ready()
             _require_access()
             try:
                 yield server
@@ -63,17 +63,6 @@ def stop_on_signals(grace_seconds: float) -> None:
     for number in STOP_SIGNALS[1:]:
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup has it ignored
             signal.signal(number, signal.default_int_handler)
-
-
-def _import(*modules: str) -> None:
-    """They make millions of objects that live for good, which the collector need not visit."""
-    gc.disable()
-    try:
-        for module in modules:
-            importlib.import_module(module)
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _require_access() -> None:

@@ -12,7 +12,7 @@ from functools import cache
 
 import scipy.linalg  # noqa: F401  (numba multiplies with SciPy's BLAS: load it, to limit it too)
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _controller = cache(ThreadpoolController)
 _usable_cores = cache(cpu_count)
@@ -40,8 +40,16 @@ def single_threaded_blas() -> Iterator[None]:
 
 def single_threaded_openmp() -> AbstractContextManager[object]:
     """scikit-learn's threads add up in whatever order they finish."""
-    limit: AbstractContextManager[object] = threadpool_limits(1, user_api="openmp")
+    limit: AbstractContextManager[object] = _openmp_controller().limit(limits=1, user_api="openmp")
     return limit
+
+
+@cache
+def _openmp_controller() -> ThreadpoolController:
+    """Finding the loaded libraries takes longer than a small fit, so it is done once."""
+    import sklearn  # noqa: F401  (loads its OpenMP)
+
+    return ThreadpoolController()
 
 
 @contextmanager

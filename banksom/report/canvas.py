@@ -4,6 +4,7 @@ import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from matplotlib import style
@@ -64,7 +65,7 @@ def png(axes: Axes) -> bytes:
     image = Image.frombytes("RGBA", size, pixels).convert("RGB")
     # Pillow matches colours roughly, so a shade next to white would take the background.
     counted: Any = sorted(image.getcolors(size[0] * size[1]) or [], reverse=True)
-    commonest = [(255, 255, 255), *(colour for _, colour in counted if min(colour) < 243)][:256]
+    commonest = [(255, 255, 255), *islice((each for _, each in counted if min(each) < 243), 255)]
     palette = Image.new("P", (1, 1))
     palette.putpalette([level for colour in commonest for level in colour])
     image.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "png")

@@ -19,9 +19,13 @@ from prefect.states import Cancelling
 
 import banksom.features.partials.month
 import banksom.flows.monthly
-import banksom.report.published_map  # noqa: F401
+import banksom.report.published_map
+import banksom.report.writing  # noqa: F401
 from banksom.cli import main
 from banksom.deployments.server import use_environment
+from banksom.jit import warm_up
+
+warm_up()
 
 FULL_DISK = "full disk"
 CANCELLED_RUN = {"cancel": "id", "cancel the backfill": "parent_flow_run_id"}
