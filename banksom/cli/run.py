@@ -92,7 +92,7 @@ def backfill(
                 run_backfill(
                     *ends, origin.config, str(workspace.root), force, [*origin.files] or None
                 )
-        _show_unapplied(settings, workspace, months[0])
+        _show_unapplied(settings, workspace, months[-1])
     print(f"Results: {workspace.results}")
 
 
@@ -183,8 +183,8 @@ def _show_unapplied(settings: "Settings", workspace: "Workspace", month: Month) 
 
     if changed := changed_settings(settings, workspace, month):
         print(
-            f"{month} stands as published, with another {', '.join(changed)}. New settings apply "
-            "from the next month. To see their effect now, use `banksom compare`. To replace the "
+            f"{month} keeps the settings that it was published with: {', '.join(changed)}. Today's "
+            "apply to new months. To see their effect now, use `banksom compare`. To replace the "
             "published labels, add --force."
         )
     if adoption := pending_adoption(workspace):

@@ -46,13 +46,12 @@ def published_features(
 ) -> FeatureTables | None:
     """Those of the published horizon, unless today's settings would give others."""
     manifest, horizon = read_manifest(workspace.published(month)), published_horizon(settings)
-    name = f"features_l{horizon}m.parquet"
-    if manifest is None or name not in manifest.files:
+    file = workspace.published(month) / f"features_l{horizon}m.parquet"
+    if manifest is None or not Published(month, file.parent).is_whole(file.name):
         return None
     changed = changed_keys(manifest.settings, settings, {*OF_THE_FEATURES, "source"})
     if any(key.startswith(DEFINES_FEATURES) for key in changed):
         return None
-    file = Published(month, workspace.published(month)).verified(name)
     catalogue = settings.features.catalogue.adding(manifest.found_features)
     if any(feature_name(column) not in catalogue for column in pq.read_schema(file).names[1:]):
         return None

@@ -3,6 +3,7 @@
 A cohort is everyone who had the segment then. Those who have since left count with no inflows.
 """
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +26,7 @@ from banksom.modelling.model import Segments
 from banksom.months import Month
 from banksom.profiles import estimates
 from banksom.profiles.client_values import client_values
-from banksom.profiles.statistics import FEWEST_CONTRIBUTORS, TOO_ALIKE, TOO_SMALL, Row
+from banksom.profiles.statistics import FEWEST_CONTRIBUTORS, TOO_ALIKE, TOO_SMALL, Row, significant
 from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.tracking.history import LABELS_FILE, History
@@ -39,6 +40,8 @@ COLUMNS = (
     *("months_ago", "month", "segment", "source", "outcome", "category", "unit", "window"),
     *("clients", "value", "low", "high", "bank", "lift", "p_value", "differs", "withheld"),
 )
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,9 @@ def write_outcomes(
     for then in reversed(history.earlier):
         if (months_ago := history.month.index - then.month.index) not in MONTHS_AGO:
             continue
-        labels = pq.read_table(then.verified(LABELS_FILE), columns=["client_id", "segment"])
+        if not (file := _usable(then, LABELS_FILE)):
+            continue
+        labels = pq.read_table(file, columns=["client_id", "segment"])
         cohort = labels.drop_null().sort_by("client_id")  # so that the sums have one order
         ids, segments = cohort["client_id"], cohort["segment"].to_numpy()
         measures = [
@@ -125,16 +130,23 @@ def _from_transactions(
         about = {"source": "transactions", "outcome": name, "unit": "share"}
         yield Measure(about, flags.to_numpy().astype(float))
 
-    name = f"features_l{window}m.parquet"
-    if name not in then.manifest.files or window > settings.longest_window:
+    file, catalogue = _usable(then, f"features_l{window}m.parquet"), settings.features.catalogue
+    if not file or window > settings.longest_window:
         return
-    file, catalogue = then.verified(name), settings.features.catalogue
     for name, feature in AMOUNTS.items():
         column = column_name(feature, window)
         if column in pq.read_schema(file).names and not catalogue.excluding(feature):
             before = _of(pq.read_table(file, columns=["client_id", column]), ids)[column]
             about = {"source": "transactions", "outcome": name, "unit": "change", "window": window}
             yield Measure(about, now[name].fill_null(0).to_numpy(), before.to_numpy())
+
+
+def _usable(then: Published, name: str) -> Path | None:
+    """A file that an old month has lost must not hold up this month's labels."""
+    if then.is_whole(name):
+        return then.folder / name
+    log.warning("%s of %s is missing or altered, so the outcomes do without it.", name, then.month)
+    return None
 
 
 def _of(table: pa.Table, ids: pa.ChunkedArray) -> pa.Table:
@@ -174,27 +186,41 @@ def _rows(measure: Measure, segments: Segments, min_clients: int) -> Iterator[Ro
     numbers, is_known = np.unique(segments).tolist(), ~np.isnan(measure.values)
     values, segments = measure.values[is_known], segments[is_known]
     before = np.ones(len(values)) if measure.before is None else measure.before[is_known]
-    unit, bank = measure.about["unit"], None
-    for number in (None, *numbers):
-        inside = np.full(len(values), True) if number is None else segments == number
-        own = values[inside]
-        row = measure.about | {"segment": number, "clients": len(own)}
-        if len(own) < min_clients or np.count_nonzero(before[inside]) < min_clients:
-            yield row | {"withheld": TOO_SMALL}
-            continue
-        if unit == "mean" and 0 < np.count_nonzero(own != np.median(own)) < FEWEST_CONTRIBUTORS:
-            yield row | {"withheld": TOO_ALIKE}
+    groups = {None: np.full(len(values), True)} | {n: segments == n for n in numbers}
+    unit = measure.about["unit"]
+    withheld = {
+        n: _why_withheld(unit, values[x], before[x], min_clients) for n, x in groups.items()
+    }
+    # With an exact figure for the bank, subtraction would recover a withheld one.
+    is_coarse = any(withheld[number] and groups[number].any() for number in numbers)
+    # A change is estimated as a multiple, and shown as a difference from 1.
+    origin, lowest = (1, 0.0) if unit == "change" else (0, -np.inf)
+    bank = np.nan
+    for number, inside in groups.items():
+        row = measure.about | {"segment": number, "clients": int(inside.sum())}
+        if withheld[number]:
+            yield row | {"withheld": withheld[number]}
             continue
         if unit == "share":
+            own = values[inside]
             found = estimates.share(int(own.sum()), len(own), int(values.sum()), len(values))
         else:
             found = estimates.ratio(values, before, inside)
-        figures = {"value": found.value, "low": found.low, "high": found.high}
+        figures = {
+            key: max(getattr(found, key), lowest) - origin for key in ("value", "low", "high")
+        }
         if number is None:
-            bank = found.value
-        elif bank is not None:
-            figures["bank"] = bank
-            row |= {"lift": found.value / bank if bank > 0 else None, "p_value": found.p_value}
-        if unit == "change":
-            figures = {key: max(figure, 0) - 1 for key, figure in figures.items()}
+            figures = {key: significant(x, 2) if is_coarse else x for key, x in figures.items()}
+            bank = figures["value"]
+        elif not withheld[None]:
+            lift = found.value / (bank + origin) if bank + origin > 0 else np.nan
+            p_value = significant(found.p_value, 1) if is_coarse else found.p_value
+            figures |= {"bank": bank, "lift": lift, "p_value": p_value}
         yield row | figures
+
+
+def _why_withheld(unit: str, values: Floats, before: Floats, min_clients: int) -> str | None:
+    if np.count_nonzero(before) < min_clients:
+        return TOO_SMALL
+    is_alike = 0 < np.count_nonzero(values != np.median(values)) < FEWEST_CONTRIBUTORS
+    return TOO_ALIKE if unit == "mean" and is_alike else None

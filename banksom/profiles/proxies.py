@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 from scipy.stats import chi2_contingency
 
+from banksom.arrays import Floats
 from banksom.modelling.model import Segments
-from banksom.profiles.client_table import MOST_CODES
 from banksom.profiles.client_values import client_values
 from banksom.profiles.estimates import FALSE_ALARM, exact_test
 from banksom.profiles.statistics import significant
@@ -20,6 +20,8 @@ from banksom.validity.agreement import contingency
 PROXY_EFFECT = 0.5
 """Cohen's medium h between two shares, as between 38% and 62%, or 5% and 21%."""
 MOST_VALUES = 50
+MOST_CODES = 24
+"""Numbers with no more values than this may be codes, as for ethnic groups, and have no order."""
 DATE = r"^(?:\d\d?[-./ ]\w+[-./ ](?=\d{4}\b))?(\d{4})(?:$|[-./ T])"
 """Takes the year from a date that starts or ends with it."""
 
@@ -64,32 +66,42 @@ def _judge(
 ) -> Proxy:
     table = contingency(segments, groups, (int(segments.max(initial=0)) + 1, len(words)))
     sizes, totals, clients = table.sum(axis=1), table.sum(axis=0), len(segments)
-    judged = [int(n) for n in np.flatnonzero(np.minimum(sizes, clients - sizes) >= min_clients)]
-    if not judged or np.count_nonzero(totals) < 2:
+    if np.count_nonzero(sizes >= min_clients) < 2 or np.count_nonzero(totals) < 2:
         sentence = f"{name} could not be judged: too few segmented clients differ in it."
         return Proxy(name, clients, None, [], [sentence])
 
-    found, is_linked = {}, False
-    for number in judged:
-        own, rest = (
-            table[number] / sizes[number],
-            (totals - table[number]) / (clients - sizes[number]),
+    # Where one segment gathers a group, the others lack it. So each that is named is set aside.
+    overall, unnamed, found = _effects(table, min_clients), table.copy(), {}
+    while True:
+        holds = np.sign(overall) * _effects(unnamed, min_clients) >= PROXY_EFFECT
+        effects = overall * holds * (abs(overall) >= PROXY_EFFECT)
+        if not effects.any():
+            break
+        strongest = effects.argmax() if effects.max() > 0 else effects.argmin()
+        number, group = divmod(int(strongest), len(words))
+        own = table[number, group] / sizes[number]
+        rest = (totals[group] - table[number, group]) / (clients - sizes[number])
+        found[number] = (
+            f"Segment {number} is a proxy for {name}: {own:.0%} of its clients have "
+            f"{name} {words[group]}, against {rest:.0%} of the other clients."
         )
-        p_values = exact_test(table[number], sizes[number], totals, clients)
-        is_clear = p_values * len(judged) * np.count_nonzero(totals) < FALSE_ALARM
-        effects = (
-            2 * (np.arcsin(own**0.5) - np.arcsin(rest**0.5)) * (is_clear & (totals >= min_clients))
-        )
-        is_linked |= bool(is_clear.any())
-        group = int(effects.argmax() if effects.max() >= PROXY_EFFECT else effects.argmin())
-        if abs(effects[group]) >= PROXY_EFFECT:
-            found[number] = (
-                f"Segment {number} is a proxy for {name}: {own[group]:.0%} of its clients have "
-                f"{name} {words[group]}, against {rest[group]:.0%} of the other clients."
-            )
-    otherwise = "differs a little between them" if is_linked else "shows no link to them"
+        unnamed[number] = 0
+    otherwise = "differs a little between them" if overall.any() else "shows no link to them"
     sentences = [*found.values()] or [f"No segment is a proxy for {name}, which {otherwise}."]
-    return Proxy(name, clients, _cramers_v(table[sizes > 0][:, totals > 0]), [*found], sentences)
+    revealed = _cramers_v(table[sizes > 0][:, totals > 0])
+    return Proxy(name, clients, revealed, sorted(found), sentences)
+
+
+def _effects(table: np.ndarray, min_clients: int) -> Floats:
+    """Cohen's h of each segment and group against the other segments, or 0 if it may be chance."""
+    sizes, totals, effects = table.sum(axis=1), table.sum(axis=0), np.zeros(table.shape)
+    clients, tests = sizes.sum(), np.count_nonzero(sizes) * np.count_nonzero(totals)
+    for number in np.flatnonzero(np.minimum(sizes, clients - sizes) >= min_clients):
+        own, size = table[number], sizes[number]
+        is_clear = exact_test(own, size, totals, clients) * tests < FALSE_ALARM
+        angles = np.arcsin(np.sqrt([own / size, (totals - own) / (clients - size)]))
+        effects[number] = 2 * (angles[0] - angles[1]) * is_clear * (totals >= min_clients)
+    return effects
 
 
 def _cramers_v(table: np.ndarray) -> float:

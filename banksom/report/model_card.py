@@ -1,7 +1,10 @@
 """What the model card says beyond the manifest and the other sections."""
 
+from itertools import pairwise
+
 from banksom.months import Month
 from banksom.report.facts import Facts, View, month_name
+from banksom.workspace.manifest import Manifest
 
 
 def model_card(facts: Facts) -> View:
@@ -28,11 +31,17 @@ def model_card(facts: Facts) -> View:
 def _months_by_model(facts: Facts) -> list[View]:
     """Each run of published months with one model, and why that model came."""
     spans: list[View] = []
-    for manifest in (*(each.manifest for each in facts.history.earlier), facts.manifest):
+    manifests = [*(each.manifest for each in facts.history.earlier), facts.manifest]
+    for before, manifest in pairwise([manifests[0], *manifests]):
         model = manifest.model
         if not spans or spans[-1]["id"] != model.id:
-            is_edit = not (model.refitted or model.adopted)
-            reason = "Segments were split or merged." if is_edit else model.reason
+            reason = model.reason if model.refitted or model.adopted else ""
+            if not reason and _edits(manifest) != _edits(before):
+                reason = "The splits or merges changed."
             spans.append({"id": model.id, "k": model.k, "first": manifest.month, "reason": reason})
         spans[-1]["last"] = manifest.month
     return spans
+
+
+def _edits(manifest: Manifest) -> list[tuple[int | None, list[int]]]:
+    return [(each.part_of, each.merged) for each in manifest.segments]

@@ -7,7 +7,6 @@ import pandas as pd
 from banksom.report.facts import Facts, View, month_name
 from banksom.report.formats import DASH, MINUS, fixed, percent, rounded
 
-FINDINGS_SHOWN = 6
 TITLES = {
     "left": "Left",
     "not_segmented": "No longer segmented",
@@ -36,7 +35,7 @@ def outcomes(facts: Facts) -> View:
                     f"{month_name(then.month)}, “{segments[number].name}”, against "
                     f"{_figure(row.bank, row.unit)} for the bank."
                 )
-                findings.append((row.p_value, sentence))
+                findings.append((row.p_value, sentence, (row.source, row.outcome)))
         cohorts.append(
             {
                 "month": month_name(then.month),
@@ -46,9 +45,12 @@ def outcomes(facts: Facts) -> View:
                 "lines": [(segments.get(n), lines[n]) for n in sorted(lines, key=lambda n: not n)],
             }
         )
+    clearest: dict[tuple[str, str], str] = {}
+    for _, sentence, outcome in sorted(findings):
+        clearest.setdefault(outcome, sentence)
     return {
         "cohorts": cohorts,
-        "findings": [sentence for _, sentence in sorted(findings)[:FINDINGS_SHOWN]],
+        "findings": [*clearest.values()],
         "count_findings": len(findings),
         "columns": facts.settings.report.outcomes,
     }

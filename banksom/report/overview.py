@@ -18,6 +18,11 @@ def overview(facts: Facts) -> View:
         "shut_out": shut_out(facts.manifest),
         "verdict": verdict(facts.manifest, facts.segments),
         "changes": _changes(facts),
+        "proxies": [
+            f"{_segments_are([*map(str, each.segments)], 'a proxy')} for {each.column}."
+            for each in facts.manifest.proxies
+            if each.segments
+        ],
         "unused_names": [
             key for key, name in facts.settings.report.names.items() if name not in shown
         ],
@@ -69,9 +74,11 @@ def _changes(facts: Facts) -> View:
         text = "No earlier month is published, so there is nothing to compare with yet."
         return {"headline": "This is the first month.", "text": text}
     names = {each.number: each.name for each in facts.earlier_segments(previous.manifest)}
+    merged = [number for each in manifest.segments for number in each.merged]
     changed = {
         "new": [str(number) for number in matching.new],
-        "gone": [f"“{names[number]}”" for number in matching.gone],
+        "gone": [f"“{names[n]}”" for n in matching.gone if n not in merged],
+        "merged into another": [f"“{names[n]}”" for n in matching.gone if n in merged],
     }
     sentences = [
         f"{count(moves.moved)} moved to another, {count(moves.entered)} entered and "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -82,7 +83,7 @@ def decide(
     if history.is_refit_asked:
         return True, ASKED
     if adoption := history.adoption:
-        return False, f"{adoption.by} adopted it on {adoption.at[:10]}."
+        return False, f"It was adopted by {adoption.by} on {adoption.at[:10]}."
     if settings.model.refit == "always":
         return True, 'model.refit is "always".'
     if not review.drift.drifted:
@@ -92,7 +93,7 @@ def decide(
     if settings.model.refit == "never":
         return False, f'model.refit is "never", despite drift: {findings}.'
     if settings.model.refit == "on-approval":
-        return False, f"A new model needs approval, despite drift: {findings}."
+        return False, f'model.refit is "on-approval", and there is drift: {findings}.'
     if not history.had_drifted():
         return False, f"Drift brings a refit only in its second month in a row: {findings}."
     if support and not support.supported:
@@ -127,6 +128,8 @@ def choose_model(
         before = earlier_fit(settings, history, fresh, sample, samples.catalogue)
         if before and not is_refit_new:
             model = _as_before(before, history, standing, sample)
+            if not np.array_equal(before.cut.centres, fresh.cut.centres):
+                reason += " The month keeps the fit that it was published with before."
         else:
             client_ids = pq.read_table(comparison.fit_labels, columns=["client_id"])["client_id"]
             own = read_segments(comparison.fit_labels, client_ids, fit.name)

@@ -23,10 +23,13 @@ class Published:
 
     def verified(self, name: str) -> Path:
         """One of its files, if that is as it was published."""
-        path = self.folder / name
-        if not path.is_file() or file_sha256(path) != self.manifest.files[name].sha256:
+        if not self.is_whole(name):
             raise self._damaged(name)
-        return path
+        return self.folder / name
+
+    def is_whole(self, name: str) -> bool:
+        path, stored = self.folder / name, self.manifest.files.get(name)
+        return stored is not None and path.is_file() and file_sha256(path) == stored.sha256
 
     def _damaged(self, name: str) -> BanksomError:
         return BanksomError(

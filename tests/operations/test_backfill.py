@@ -89,6 +89,19 @@ def test_a_corrected_extract_rebuilds_its_month_and_the_later_ones(workspace, co
     assert len([*workspace.runs.glob("2025-05/*")]) == 2
 
 
+def test_a_run_gives_its_month_a_new_report_but_no_new_model(workspace, config):
+    config.write_text(config.read_text().replace("k = 3", "k = 4"))
+    before, model = published(workspace), manifest(workspace, JUNE)["model"]
+    segment_clients(load_settings(config), workspace)
+    assert published(workspace) == before
+
+    add_settings(config, '[report.names]\n1 = "Ours"')
+    segment_clients(load_settings(config), workspace)
+    june = manifest(workspace, JUNE)
+    assert (june["model"], june["names"]["shown"]["1"]) == (model, "Ours")
+    assert published(workspace) | {JUNE: None} == before | {JUNE: None}
+
+
 def test_an_unreadable_addition_is_not_passed_over_as_up_to_date(workspace, config):
     (config.parent / "transactions/late.csv").write_text(
         "client_id,account_id,timestamp,amount,type,balance\nC1,A1,2025-06-09,ten,pos,5\n"

@@ -155,6 +155,15 @@ def test_drift_notifies_and_says_what_became_of_the_model(workspace, config, inb
     assert "drifted" in inbox[1]["body"]
 
 
+def test_drift_under_approval_notifies_of_its_candidate(workspace, config, inbox):
+    simulate(config.parent, 300, 6, start=JUNE - 5, shift=Shift(APRIL, share=0.6))
+    config.write_text(config.read_text().replace("k = 3", 'k = 3\nrefit = "on-approval"'))
+    results = segment_clients(load_settings(config), workspace, JUNE, force=True)
+    [message], candidate = inbox, json.loads((results / "candidate/model.json").read_bytes())["id"]
+    assert message["subject"].endswith(f"model kept, candidate {candidate} awaits approval")
+    assert f"banksom adopt {candidate}" in message["body"]
+
+
 class Monthly:
     """The monthly deployment, under a name that no other test uses."""
 

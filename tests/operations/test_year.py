@@ -23,7 +23,7 @@ from banksom.simulation import Shift, simulate
 from banksom.workspace import Workspace
 from tests.conftest import QUICK_SETTINGS
 from tests.operations.support import add_settings, forked, manifest, published, states
-from tests.report.browser import inspect_page
+from tests.report.browser import chromium, faults_of
 from tests.report.support import MARKUP, by_id, cells, page_of, text
 
 MONTHS = [*map(Month.parse, ["2025-03", "2025-06", "2025-09", "2025-12", "2026-01", "2026-03"])]
@@ -161,8 +161,9 @@ def test_the_comparison_counts_the_clients_who_would_move(year):
 def test_the_pages_hold_in_a_browser(year):
     [compared] = year.workspace.models.glob("*.html")
     of_drift = year.workspace.published(DECEMBER) / "comparison.html"
-    for page in (compared, of_drift, year.workspace.published(LAST) / "report.html"):
-        assert inspect_page(page) == []
+    with chromium() as browser:
+        for page in (compared, of_drift, year.workspace.published(LAST) / "report.html"):
+            assert faults_of(browser.new_page(), page) == []
 
 
 def test_the_model_card_has_the_adoptions_up_to_its_month(year):

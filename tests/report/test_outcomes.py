@@ -76,6 +76,7 @@ def test_proxies_of_every_kind_are_named_and_chance_is_not(tmp_path):
     found = {proxy.column: proxy for proxy in find_proxies(settings, file, file)}
 
     assert {name for name in found if found[name].segments} == {"age", "born", "middle", "origin"}
+    assert found["origin"].segments == [4]
     edge = np.quantile(ages, 0.25, method="lower")
     own, rest = (ages[segments == 2] <= edge).mean(), (ages[segments != 2] <= edge).mean()
     words = f"{own:.0%} of its clients have age up to {edge}, against {rest:.0%} of the other"

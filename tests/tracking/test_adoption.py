@@ -40,7 +40,7 @@ def test_an_adoption_lasts_until_the_settings_name_something_new(month, adopt):
     assert (back.model.id, back.manifest.names) == (first.model.id, first.manifest.names)
     assert numbers(back) == numbers(first)
     assert back.by_fit["12M_SAMP1"].max() == 4  # the evidence is about the model in use
-    assert "someone adopted it" in back.summary
+    assert "adopted by someone" in back.summary
     # The settings come round to the model, and so its merge ends when they name another.
     agreed = month(3, k=4, merge=[[2, 4]])
     assert (agreed.model.month, agreed.model.overrides) == ("2025-12", {})
