@@ -40,7 +40,7 @@ $(BIN)/pip:
 # These two hold the dependencies alone: the tests take banksom from the checkout.
 $(ENVS)/env-lowest/installed: pyproject.toml | $(UV)
 	$(UV) venv --quiet --clear --python 3.11 $(@D)
-	$(UV) pip compile --quiet --python $(@D) --resolution lowest-direct --extra dask $< -o $(@D)/lowest.txt
+	$(UV) pip compile --quiet --python $(@D) --resolution lowest-direct --extra adbc --extra dask --extra postgresql --extra sqlite $< -o $(@D)/lowest.txt
 	$(UV) pip install --quiet --python $(@D) --compile-bytecode --extra dev -r $< -c $(@D)/lowest.txt
 	touch $@
 

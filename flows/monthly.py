@@ -4,7 +4,7 @@ They take the path of the settings, not the settings, so an edit counts from the
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import UUID
 
@@ -17,9 +17,11 @@ from banksom.months import Month
 from banksom.operations.due import due_month, month_range, owed_months
 from banksom.operations.freshness import up_to_date_month
 from banksom.operations.origin import Origin
+from banksom.operations.output import OutputError
 from banksom.settings import Settings
 from banksom.tasks.logs import announce
 from banksom.tasks.outcome import already_published, supervised, warn_of_stale_months
+from banksom.tasks.output import delivering
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.report_link import link_report
 from banksom.tasks.sources import await_extract, check_range
@@ -46,7 +48,8 @@ def run_monthly(config: str, workspace: str) -> None:
             link_report(opened, due)
         for month in months:
             await_extract(settings, opened, month)
-            segment_clients(settings, opened, month, is_named=False)
+            with suppress(OutputError):  # it is tried again, and fails the flow, at the end
+                segment_clients(settings, opened, month, is_named=False)
             link_report(opened, month)
 
 
@@ -91,11 +94,13 @@ def _build_in_order(
         for month in months:
             before = workspace.published(month).resolve()
             if not force and up_to_date_month(settings, workspace, month):
-                results = already_published(workspace, month)
+                already_published(workspace, month)
             else:
-                results = segment_clients(settings, workspace, month, force=force, is_named=False)
+                with suppress(OutputError):  # it is tried again, and fails the flow, at the end
+                    segment_clients(settings, workspace, month, force=force, is_named=False)
                 link_report(workspace, month)
-            outcomes[month] = "Skipped as up to date" if results.resolve() == before else "Built"
+            is_same = workspace.published(month).resolve() == before
+            outcomes[month] = "Skipped as up to date" if is_same else "Built"
     finally:
         for outcome in dict.fromkeys(outcomes.values()):
             announce(f"{outcome}: {', '.join(str(m) for m in months if outcomes[m] == outcome)}.")
@@ -107,7 +112,7 @@ def _opened(origin: Origin, folder: str) -> Iterator[tuple[Settings, Workspace]]
         settings, workspace = origin.settings(), Workspace(Path(folder).absolute())
         if deployment.id and not workspace.exists():
             _require_own_workspace(folder)
-        with supervised(settings, workspace):
+        with supervised(settings, workspace), delivering(settings, workspace):
             yield settings, workspace
             with workspace.locked():
                 warn_of_stale_months(settings, workspace)

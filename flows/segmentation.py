@@ -46,6 +46,7 @@ from banksom.tasks.fitting import (
 from banksom.tasks.labelling import assign_segments, choose_model, label_clients, measure_drift
 from banksom.tasks.logs import announce
 from banksom.tasks.outcome import already_published, report_results, supervised
+from banksom.tasks.output import delivering
 from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
@@ -91,7 +92,7 @@ def run_month(
     def may_skip(month: Month) -> bool:
         return not (refit or force or (is_named and is_run_again(settings, workspace, month)))
 
-    with supervised(settings, workspace), workspace.locked():
+    with supervised(settings, workspace), workspace.locked(), delivering(settings, workspace):
         if (month := up_to_date_month(settings, workspace, as_of)) and may_skip(month):
             name_run(str(month))
             return already_published(workspace, month)

@@ -16,6 +16,7 @@ from banksom.tasks.logs import announce
 from banksom.tasks.notifications import tell_of_results, telling_of_failure
 from banksom.tasks.records import alive
 from banksom.tasks.report_link import link_report
+from banksom.tasks.secrets import load_secrets
 from banksom.workspace import Workspace
 from banksom.workspace.results import Published
 from banksom.workspace.run import Run
@@ -26,6 +27,7 @@ def supervised(settings: Settings, workspace: Workspace) -> Iterator[None]:
     """Around the body of every flow."""
     with telling_of_failure(settings), safe_errors(workspace):
         workspace.create()
+        load_secrets(settings.databases)
         with alive(workspace):
             yield
 

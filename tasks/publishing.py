@@ -70,6 +70,7 @@ def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
             fingerprints=inputs.fingerprints,
             inputs=inputs.delivery.inputs,
             rows=inputs.delivery.rows,
+            accounts_without_holder=inputs.delivery.accounts_without_holder,
             funnel=inputs.clients.funnel,
             absent_features=inputs.features.absent,
             found_features=_found_features(run, inputs.features),

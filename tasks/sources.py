@@ -6,6 +6,7 @@ from prefect.client.schemas.objects import State
 
 from banksom.errors import MissingMonthError
 from banksom.ledger import Ledger, ingest
+from banksom.ledger.fetching import check_paths
 from banksom.months import Month
 from banksom.operations.due import require_extract, require_within_data
 from banksom.operations.failures import READING, attempt
@@ -27,7 +28,7 @@ def read_sources(settings: Settings, workspace: Workspace) -> tuple[Ledger, Sour
 def check_range(settings: Settings, workspace: Workspace, months: list[Month], force: bool) -> None:
     """Before any month is built. One that is up to date needs no files. Needs the lock."""
     with working(workspace, "reading the files"):
-        take_stamps(settings, workspace)  # a mistyped path is no failure to keep a record of
+        check_paths(settings, workspace)  # a mistyped path is no failure to keep a record of
         sources = _current_sources(settings, workspace)
         owed = [m for m in months if force or not is_up_to_date(settings, workspace, sources, m)]
         require_within_data(settings, sources, owed)

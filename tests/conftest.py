@@ -13,6 +13,9 @@ from banksom.workspace.run import Run
 
 SHARED = Path(__file__).parents[2] / "shared"
 
+# Else an S3 client asks the cloud's metadata address for keys and a region.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
 # Prefect and Great Expectations keep millions of objects, which the collector would visit often.
 gc.set_threshold(200_000, 50, 1000)
 

@@ -78,7 +78,7 @@ def test_files_have_the_native_columns(bank):
     }
     source = load_settings(bank.config).source
     assert source.files == (bank.folder / "transactions",)
-    assert source.clients == bank.clients
+    assert source.clients.file == bank.clients
     ids = set(query(bank, "select distinct client_id from ledger")["client_id"])
     assert len(ids) == CLIENTS
     assert ids == set(pd.read_parquet(bank.clients)["client_id"])

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from banksom.cli.options import Config, Files
+from banksom.cli.options import DEFAULT_WORKSPACE, Config, Files
 from banksom.errors import BanksomError
 from banksom.months import Month
 
@@ -22,6 +22,7 @@ def check(
     ] = None,
 ) -> None:
     """Show what a run would see, without running."""
+    from banksom.cli.session import read_secret_blocks
     from banksom.features.client_columns import chosen_columns
     from banksom.features.own import check_own_features
     from banksom.features.tables import checked_client_table
@@ -36,6 +37,8 @@ def check(
     month = Month.parse(as_of) if as_of else None
     check_own_features(settings)
     rehearse_suites(settings)
+    with_blocks = Workspace((workspace or DEFAULT_WORKSPACE).absolute())
+    read_secret_blocks(settings.source.databases, with_blocks)
     with tempfile.TemporaryDirectory() as temporary:
         opened = Workspace((workspace or Path(temporary)).absolute())
         with opened.locked():

@@ -41,12 +41,14 @@ def run(
     from banksom.cli.session import prefect_running
     from banksom.operations.freshness import up_to_date_month
     from banksom.operations.in_force import is_run_again
+    from banksom.operations.output import undelivered
 
     month = None if as_of is None else Month.parse(as_of)
     origin, settings, workspace = _checked(config, files, folder)
     with holding(workspace, wait) as terminal:
         origin.save(workspace)
-        current = None if refit or force else up_to_date_month(settings, workspace, month)
+        has_work = refit or force or undelivered(settings, workspace)
+        current = None if has_work else up_to_date_month(settings, workspace, month)
         if current and not is_run_again(settings, workspace, current):
             print(f"{current} is up to date, so nothing was run.")
             _show_summary(workspace.published(current))
@@ -76,12 +78,14 @@ def backfill(
     from banksom.cli.session import prefect_running
     from banksom.operations.due import month_range
     from banksom.operations.freshness import up_to_date_month
+    from banksom.operations.output import undelivered
 
     months = month_range(first, last)
     origin, settings, workspace = _checked(config, files, folder)
     with holding(workspace, wait) as terminal:
         origin.save(workspace)
-        if not force and all(up_to_date_month(settings, workspace, month) for month in months):
+        has_work = force or undelivered(settings, workspace)
+        if not has_work and all(up_to_date_month(settings, workspace, month) for month in months):
             print(f"{months[0]} to {months[-1]} are up to date, so nothing was run.")
         else:
             terminal.begin("starting Prefect")
@@ -132,13 +136,13 @@ def _checked(
 ) -> tuple["Origin", "Settings", "Workspace"]:
     """What can be wrong before anything is written or started."""
     from banksom.features.own import check_own_features
+    from banksom.ledger.fetching import check_paths
     from banksom.operations.origin import Origin
-    from banksom.operations.sources import take_stamps
     from banksom.workspace import Workspace
 
     origin, workspace = Origin.of(config, files), Workspace(folder.absolute())
     settings = origin.settings()
-    take_stamps(settings, workspace)
+    check_paths(settings, workspace)
     check_own_features(settings)
     return origin, settings, workspace
 

@@ -34,10 +34,10 @@ def serve(
     if origin.config is None and workspace.exists():
         origin = Origin((last_origin(workspace) or origin).config)
     settings = origin.settings()
-    if origin.config is None or not settings.source.files:
+    if origin.config is None or not (settings.source.files or settings.source.is_in_database):
         raise BanksomError(
-            "The schedule needs settings whose source.files says where the extracts arrive. "
-            "Name them with --config; `banksom init FILES` drafts them."
+            "The schedule needs settings whose source.files or source.table says where the rows "
+            "arrive. Name them with --config; `banksom init FILES` drafts them."
         )
     workspace.create()
     stop_on_signals(GRACE_SECONDS)

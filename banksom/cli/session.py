@@ -5,12 +5,14 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from banksom.cli.loading import importing, loading_ahead
 from banksom.deployments.server import Server, connected
 from banksom.errors import BanksomError
+from banksom.io.remote.secrets import block_name
+from banksom.settings.places import Address
 from banksom.workspace import Workspace
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -42,6 +44,16 @@ def prefect_running(
                 raise BanksomError(str(cancellation)) from None
             finally:
                 flush_records()
+
+
+def read_secret_blocks(addresses: Sequence[Address], workspace: Workspace) -> None:
+    """For a command that runs no flow, and so starts Prefect only if it needs a block."""
+    if any(map(block_name, addresses)):
+        workspace.create()
+        with prefect_running(workspace):
+            from banksom.tasks.secrets import load_secrets
+
+            load_secrets(addresses)
 
 
 def stop_on_signals(grace_seconds: float) -> None:

@@ -21,17 +21,20 @@ def status(
     ] = None,
     read: Annotated[bool, typer.Option("--read", help="Read new files, however large")] = False,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit with 1 if a month is stale, failed or not run")
+        bool, typer.Option("--check", help="Exit with 1 if a month is not up to date")
     ] = False,
 ) -> None:
     """Show the published months and their models, and what is stale or has failed."""
+    from banksom.cli.session import read_secret_blocks
     from banksom.operations.origin import Origin, last_origin
     from banksom.operations.status import find_status
     from banksom.workspace import Workspace
 
     opened = Workspace(workspace.absolute())
     origin = Origin.of(config) if config else last_origin(opened)
-    found = find_status(opened, origin, read)
+    found = find_status(
+        opened, origin, read, lambda settings: read_secret_blocks(settings.source.databases, opened)
+    )
     if found.months:
         print(ROW.format("Month", "State", "Clients", "Segments", "Model"))
     else:

@@ -93,7 +93,7 @@ def checked_client_table(
     settings: Settings, ledger: Ledger, as_of: Month, work: Path
 ) -> Path | None:
     table = work / "client_table.parquet"
-    if not load_client_table(settings, as_of, table, work):
+    if not load_client_table(settings, ledger.client_file, as_of, table, work):
         return None
     require_matching_clients(settings, ledger, as_of, table, work)
     return table

@@ -69,15 +69,19 @@ def connect(resources: Resources, scratch: Path | None = None) -> Iterator[Datab
         raise BanksomError(
             f"The name {printable(scratch)} is not UTF-8. Choose another --workspace."
         )
-    megabytes = int(resources.memory_gb * DUCKDB_SHARE_OF_MEMORY * 1000)
-    with tempfile.TemporaryDirectory(dir=scratch) as spill:
-        config: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "memory_limit": f"{megabytes}MB",
-            "temp_directory": spill,
-            "threads": resources.threads,
-        }
-        with duckdb.connect(config=config) as connection:
-            connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
-            yield Database(connection)
+    with (
+        tempfile.TemporaryDirectory(dir=scratch) as spill,
+        duckdb.connect(config=limits(resources, Path(spill))) as connection,
+    ):
+        connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+        yield Database(connection)
+
+
+def limits(resources: Resources, spill: Path) -> dict[str, Any]:
+    return {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "memory_limit": f"{int(resources.memory_gb * DUCKDB_SHARE_OF_MEMORY * 1000)}MB",
+        "temp_directory": str(spill),
+        "threads": resources.threads,
+    }

@@ -10,6 +10,7 @@ from banksom.io.reading.formats import open_table
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.table import Table
 from banksom.io.reading.typed import keep_rows
+from banksom.ledger.fetching import SourceFile
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.storage import view_rows
 from banksom.months import Month
@@ -23,10 +24,12 @@ LEAST_OF_CLIENTS = 0.02
 LEAST_OF_FEWER = 0.2
 
 
-def load_client_table(settings: Settings, month: Month, target: Path, scratch: Path) -> bool:
-    """Write `source.clients` as it stood in `month`, a row a client. False if there is none."""
+def load_client_table(
+    settings: Settings, file: SourceFile | None, month: Month, target: Path, scratch: Path
+) -> bool:
+    """Write the table as it stood in `month`, a row a client. False if there is none."""
     source = settings.source
-    if source.clients is None:
+    if file is None:
         return False
     # The delimiter and sheet that are set describe the transactions.
     file_format = source.model_copy(update={"delimiter": None, "sheet": None})
@@ -34,7 +37,13 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
     with (
         connect(settings.resources, scratch) as db,
         open_table(
-            db, source.clients, file_format, expected=names, scratch=scratch, partitions=False
+            db,
+            file.path,
+            file_format,
+            name=file.name,
+            expected=names,
+            scratch=scratch,
+            partitions=False,
         ) as table,
     ):
         client = table.find("client_id")
@@ -51,9 +60,7 @@ def load_client_table(settings: Settings, month: Month, target: Path, scratch: P
             if column_key(name) not in taken:
                 columns[name] = typed.sql
         since = "0" if dated is None else _month_index(db, table, dated, source)
-        _refuse(db, table, client, f"{columns['client_id']} is null", "is empty")
-        spoiled = f"is_spoiled_id({columns['client_id']})"
-        _refuse(db, table, client, spoiled, "has lost digits as a number, like 1.23E+11")
+        refuse_bad_ids(db, table, client)
         _write(db, table, columns, since, month, target)
     return True
 
@@ -62,7 +69,7 @@ def require_matching_clients(
     settings: Settings, ledger: Ledger, month: Month, client_table: Path, scratch: Path
 ) -> None:
     """Refuse a loaded client table whose ids are not those of the month's transactions."""
-    name = f"The client table {Path(settings.source.clients or '').name}"
+    name = f"The client table {ledger.client_file.name if ledger.client_file else ''}".strip()
     with connect(settings.resources, scratch) as db:
         db.view("client_table", [client_table])
         view_rows(db, "stored", ledger.files(month))
@@ -99,7 +106,18 @@ def _respellings(db: Database, ledger: Ledger, month: Month) -> dict[str, int]:
         return {}
     # 7 may be a client beside 007, and have no rows in this month.
     view_rows(db, "stored", [f for m in ledger.months if m <= month for f in ledger.files(m)])
+    return respellings(db)
+
+
+def respellings(db: Database) -> dict[str, int]:
+    """How the ids of the table `respelled_clients` differ, and how many do."""
     return dict(db.frame("ledger/respellings").to_numpy())
+
+
+def refuse_bad_ids(db: Database, table: Table, column: int) -> None:
+    _refuse(db, table, column, f"{table.id_text(column)} is null", "is empty")
+    spoiled = f"is_spoiled_id({table.id_text(column)})"
+    _refuse(db, table, column, spoiled, "has lost digits as a number, like 1.23E+11")
 
 
 def _flag(db: Database, table: Table, column: int) -> str:

@@ -45,6 +45,7 @@ class Extract:
     cut_off_at: int | None
     has_lines: bool
     name: str = ""
+    origin: str = ""
     path: Path = Path()
     sha256: str = ""
     folder: Path = Path()

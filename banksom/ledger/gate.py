@@ -27,6 +27,7 @@ class Delivery(StageResult):
 
     inputs: list[InputFile]
     rows: RowCounts
+    accounts_without_holder: int | None = None
 
 
 def check_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Path) -> Delivery:
@@ -34,14 +35,17 @@ def check_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Path
         gates = pass_gate("ledger", measure_ledger(settings, ledger, as_of, scratch), as_of)
     except Exception:
         for month in as_of.window(settings.longest_window):  # before the delivery gets the blame
-            verify_month(ledger, month, None, scratch)
+            verify_month(ledger.as_delivered, month, None, scratch)
         raise
     inputs = [InputFile(extract.name, extract.sha256, extract.rows) for extract in ledger.extracts]
-    return Delivery(inputs, RowCounts(**count_rows(ledger, as_of)), gates=gates)
+    unheld = ledger.unheld[as_of].accounts if as_of in ledger.unheld else None
+    return Delivery(inputs, RowCounts(**count_rows(ledger, as_of)), unheld, gates=gates)
 
 
 def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
-    used = [ledger.tally(month) for month in ledger.months if month <= as_of]
+    """A joint account's row counts once."""
+    delivered = ledger.as_delivered
+    used = [delivered.tally(month) for month in delivered.months if month <= as_of]
     excluded: Counter[str] = Counter()
     for extract in ledger.extracts:
         excluded.update(extract.skipped)
@@ -52,10 +56,11 @@ def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
             else:
                 excluded["repeated id"] += tally.rows
     excluded["repeated id"] -= sum(tally.rows for tally in used)
+    excluded["no holder"] = sum(each.rows for m, each in ledger.unheld.items() if m <= as_of)
     has_types = any("type" in extract.columns for extract in ledger.extracts)
     return {
         "read": sum(extract.rows for extract in ledger.extracts),
-        "used": sum(tally.rows for tally in used),
+        "used": sum(tally.rows for tally in used) - excluded["no holder"],
         "excluded": dict(+excluded),
         "unmatched": sum(tally.rows - tally.typed for tally in used) if has_types else 0,
     }
@@ -64,11 +69,14 @@ def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
 def measure_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Path) -> pd.DataFrame:
     """The table that expectations/ledger.json judges."""
     window = as_of.window(settings.longest_window)
+    unheld = soundness.check_holders(ledger, window)
+    ledger = ledger.as_delivered
     memos = Memos(ledger, scratch)
     memos.prune()
     with connect(settings.resources, scratch) as db:
         findings = chain(
-            soundness.check_files(ledger, as_of, settings.source.unreadable_tolerance),
+            soundness.check_files(ledger, as_of, settings.source),
+            unheld,
             soundness.check_columns(ledger, window),
             soundness.check_categories(ledger, window),
             soundness.check_currencies(ledger, window),

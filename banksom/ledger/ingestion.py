@@ -13,19 +13,19 @@ from typing import NamedTuple
 from banksom.errors import BanksomError, MissingMonthError
 from banksom.io.atomic import discard, replacing
 from banksom.io.database import Database, connect
-from banksom.io.reading.files import find_files, short_names
 from banksom.io.reading.formats import open_table
 from banksom.io.reading.numbers import AmbiguousError
 from banksom.io.reading.partitions import partition_values
+from banksom.ledger.accounts import give_to_holders
 from banksom.ledger.duplicates import merge_month
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
+from banksom.ledger.fetching import PLACES, REHASHED_BYTES, SourceFile, side_file, transaction_files
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
 from banksom.ledger.rejects import REJECTS_FILE
 from banksom.ledger.signs import FileNotations, Signs, source_signs
 from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, verify_entry
 from banksom.months import Month
-from banksom.paths import printable
 from banksom.settings import Settings
 from banksom.workspace.cache import file_hashes, new_entry
 from banksom.workspace.fingerprints import (
@@ -33,7 +33,7 @@ from banksom.workspace.fingerprints import (
     code_fingerprint,
     fingerprint,
 )
-from banksom.workspace.folders import FILES, FOLDERS, Workspace
+from banksom.workspace.folders import Workspace
 
 # All that shapes the stored rows. Part of the SQL is put together in Python.
 CODE = (
@@ -41,30 +41,17 @@ CODE = (
     *("io/**/*.py", "ledger/*.py", "sql/reading/*.sql", "sql/ledger/*.sql"),
 )
 LIBRARIES = ("duckdb", "pyarrow", "python-calamine", "babel")
-NOT_MAPPING = {"files", "clients", "unreadable_tolerance", "accept_months"}
-# Up to this size of the listed files, every run hashes all the stored rows again.
-REHASHED_BYTES = 200_000_000
-
-
-def list_files(settings: Settings, workspace: Workspace) -> list[Path]:
-    source = settings.source
-    if not source.files:
-        raise BanksomError(
-            "No transaction files are listed. Name them on the command line or in source.files; "
-            "`banksom init FILES` drafts the settings."
-        )
-    ours = [workspace.root / name for name in (*FOLDERS, *FILES)]
-    return find_files(source.files, ours + ([source.clients] if source.clients else []))
+NOT_MAPPING = {*PLACES, "unreadable_tolerance", "accept_months"}
 
 
 def ingest(settings: Settings, workspace: Workspace) -> Ledger:
     """Read the listed files that are new or changed, and forget those no longer listed."""
-    paths = list_files(settings, workspace)
+    files = transaction_files(settings, workspace)
     workspace.create()
-    for _ in paths:
+    for _ in files:
         with suppress(DamagedCacheError):  # the entry is gone, so its file is read again
-            return _ingest(settings, workspace, paths)
-    return _ingest(settings, workspace, paths)
+            return _ingest(settings, workspace, files)
+    return _ingest(settings, workspace, files)
 
 
 def verify_month(ledger: Ledger, month: Month, bucket: int | None, scratch: Path) -> None:
@@ -76,13 +63,15 @@ def verify_month(ledger: Ledger, month: Month, bucket: int | None, scratch: Path
         verify_entry(folder.parent, stored_files(folder, month, bucket), scratch)
 
 
-def _ingest(settings: Settings, workspace: Workspace, paths: Sequence[Path]) -> Ledger:
+def _ingest(settings: Settings, workspace: Workspace, files: Sequence[SourceFile]) -> Ledger:
+    clients, holders = (side_file(settings, workspace, key) for key in ("clients", "accounts"))
+    paths = [file.path for file in files]
     root, scratch = workspace.cache / "ledger", workspace.scratch
     (root / "files").mkdir(parents=True, exist_ok=True)
     hashes = file_hashes(paths, root / "hashes.json", scratch)
     rehash = sum(path.stat().st_size for path in paths) <= REHASHED_BYTES
     with connect(settings.resources, scratch) as db:
-        extracts = _Cache(db, settings, root / "files", scratch, rehash).update(paths, hashes)
+        extracts = _Cache(db, settings, root / "files", scratch, rehash).update(files, hashes)
         months = sorted({Month(index) for extract in extracts for index in extract.tallies})
         parts = {
             month: merge_month(db, month, extracts, root / "months", scratch, rehash=rehash)
@@ -100,12 +89,19 @@ def _ingest(settings: Settings, workspace: Workspace, paths: Sequence[Path]) -> 
             if faults
             else f"There are no transactions in {', '.join(e.name for e in extracts[:5])}."
         )
-    return Ledger(tuple(extracts), parts, extracts[0].buckets, workspace.cache / "deliveries")
+    memos = workspace.cache / "deliveries"
+    ledger = Ledger(tuple(extracts), parts, extracts[0].buckets, memos, clients)
+    if holders is None:
+        discard(root / "held", scratch)
+        return ledger
+    with connect(settings.resources, scratch) as db:
+        return give_to_holders(db, settings, ledger, holders, root / "held", scratch, rehash=rehash)
 
 
 class _File(NamedTuple):
     path: Path
     name: str
+    origin: str
     sha256: str
     key: str
 
@@ -120,12 +116,13 @@ class _Cache:
     scratch: Path
     rehash: bool
 
-    def update(self, paths: Sequence[Path], hashes: Sequence[str]) -> list[Extract]:
-        mapping = self.settings.source.model_dump(mode="json", exclude=NOT_MAPPING)
+    def update(self, listed: Sequence[SourceFile], hashes: Sequence[str]) -> list[Extract]:
+        source = self.settings.source
+        mapping = source.model_dump(mode="json", exclude=NOT_MAPPING), column_names(source)
         reader = fingerprint(mapping, [*map(version, LIBRARIES)], code_fingerprint(*CODE))
         files = [
-            _File(path, name, sha256, fingerprint(sha256, partition_values(path), reader))
-            for path, name, sha256 in zip(paths, short_names(paths), hashes, strict=True)
+            _File(f.path, f.name, f.origin, sha, fingerprint(sha, partition_values(f.path), reader))
+            for f, sha in zip(listed, hashes, strict=True)
         ]
         extracts = self._with_hints(files)
         written = [FileNotations(e.name, e.notations, e.unmapped_direction) for e in extracts]
@@ -204,7 +201,8 @@ class _Cache:
 
 
 def _load(entry: Path, file: _File) -> Extract:
-    return replace(Extract.load(entry), name=file.name, path=file.path, sha256=file.sha256)
+    extract = Extract.load(entry)
+    return replace(extract, name=file.name, origin=file.origin, path=file.path, sha256=file.sha256)
 
 
 def _buckets_of(entry: Path) -> int:
@@ -225,4 +223,4 @@ def _gather_rejects(extracts: Sequence[Extract], target: Path, scratch: Path) ->
         writer.writerow(["file", "line", "problem", "cells"])
         for extract in (extract for extract in extracts if extract.rejects):
             with (extract.folder / REJECTS_FILE).open(encoding="utf-8", newline="") as own:
-                writer.writerows([printable(extract.path), *row] for row in csv.reader(own))
+                writer.writerows([extract.origin, *row] for row in csv.reader(own))

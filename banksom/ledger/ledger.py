@@ -1,7 +1,8 @@
 """What the pipeline sees of the source files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from banksom.io.database import Database, sql_text
 from banksom.ledger.completeness import (
@@ -11,6 +12,7 @@ from banksom.ledger.completeness import (
     is_finished,
 )
 from banksom.ledger.extract import Extract
+from banksom.ledger.fetching import SourceFile
 from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.months import Month
 from banksom.workspace.fingerprints import fingerprint
@@ -26,6 +28,14 @@ class Part:
     tally: Tally
 
 
+class Unheld(NamedTuple):
+    """A month's accounts that have no holder."""
+
+    accounts: int
+    among: int
+    rows: int
+
+
 @dataclass(frozen=True)
 class Ledger:
     extracts: tuple[Extract, ...]
@@ -34,6 +44,14 @@ class Ledger:
     """All the rows of a client are in one bucket, in every month."""
     memos: Path
     """The gate's own folder in the cache."""
+    client_file: SourceFile | None = None
+    by_account: "Ledger | None" = None
+    """With source.accounts, the rows before they went to the holders. The gate judges those."""
+    unheld: dict[Month, Unheld] = field(default_factory=dict)
+
+    @property
+    def as_delivered(self) -> "Ledger":
+        return self.by_account or self
 
     @property
     def months(self) -> list[Month]:

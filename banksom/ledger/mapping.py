@@ -43,6 +43,8 @@ class Hints:
 def column_names(source: Source) -> dict[str, str]:
     """The name to look for, for each field that the settings use."""
     names = {field: field if name is None else name for field, name in source.columns}
+    if source.accounts:  # the rows are stored by account, and then given to its holders
+        names["client_id"], names["account_id"] = source.account_column, ""
     if source.columns.debit:
         names["amount"] = ""
     # Rules for the bank's own channels alone only add to the type column.
@@ -55,6 +57,14 @@ def column_names(source: Source) -> dict[str, str]:
     return {field: name for field, name in names.items() if name}
 
 
+def code_columns(source: Source) -> list[str]:
+    """Those whose few values decide what a row means."""
+    names = column_names(source)
+    coded = ("type", "category", "currency", "direction", "balance_direction")
+    in_rules = (name for rule in source.rules for name in rule.when)
+    return [*(names[field] for field in coded if field in names), *in_rules]
+
+
 def find_fields(table: Table, source: Source) -> Fields:
     fields = {}
     for field, name in column_names(source).items():
@@ -65,8 +75,9 @@ def find_fields(table: Table, source: Source) -> Fields:
             or getattr(source.columns, field)
             or (field == "currency" and source.currency)
         ):
+            key = "account_id" if source.accounts and field == "client_id" else field
             fields[field] = table.require(
-                name, f"Name the right one in source.columns.{field}; `banksom init` drafts this."
+                name, f"Name the right one in source.columns.{key}; `banksom init` drafts this."
             )
         elif (column := table.find(name)) is not None:
             fields[field] = column

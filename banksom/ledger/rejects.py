@@ -92,8 +92,7 @@ def find_rejects(
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         for line, problem, month in _failing_lines(db, table):
-            cells = _content(line.cells)
-            if table.lines and (not cells or cells in notes):
+            if table.lines and (not (cells := _content(line.cells)) or cells in notes):
                 harmless["total" if cells else "blank"] += 1
                 continue
             if rows.total() < MAX_ROWS_KEPT:

@@ -16,6 +16,7 @@ from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
 from banksom.ledger.storage import Tally
 from banksom.months import Month
+from banksom.settings.source import Source
 
 IDS_COMPARED_AT_ONCE = 20_000_000
 # Fewer rows than this may all lack a balance or a type by chance.
@@ -24,7 +25,8 @@ TELLING_ROWS = 30
 TELLING_SHARE = 0.25
 
 
-def check_files(ledger: Ledger, as_of: Month, tolerance: float) -> Iterator[Finding]:
+def check_files(ledger: Ledger, as_of: Month, source: Source) -> Iterator[Finding]:
+    all_rows = sum(extract.rows for extract in ledger.extracts)
     for extract in ledger.extracts:
         stored = sum(tally.rows for tally in extract.tallies.values())
         unused = sum(reject.rows for reject in extract.rejects) + sum(extract.skipped.values())
@@ -36,12 +38,22 @@ def check_files(ledger: Ledger, as_of: Month, tolerance: float) -> Iterator[Find
         if extract.cut_off_at:
             yield Finding("is_cut_off", 1, f"{extract.name}, line {extract.cut_off_at}")
             rejects = [reject for reject in rejects if reject.first_line != extract.cut_off_at]
-        if sum(reject.rows for reject in rejects) > tolerance * extract.rows:
+        # A table's undated rows are fetched by themselves, and are a share of all its rows.
+        among = all_rows if source.is_in_database and not extract.tallies else extract.rows
+        if sum(reject.rows for reject in rejects) > source.unreadable_tolerance * among:
             for problem in dict.fromkeys(reject.problem for reject in rejects):
                 alike = [reject for reject in rejects if reject.problem == problem]
                 rows = sum(reject.rows for reject in alike)
                 place = f"{alike[0].describe(extract.name, extract.has_lines)} ({rows:,} row(s))"
                 yield Finding("unreadable_rows", rows, place)
+
+
+def check_holders(ledger: Ledger, window: Sequence[Month]) -> Iterator[Finding]:
+    """One account without a holder may be the bank's own, however small the bank."""
+    for month, (accounts, among, _) in ledger.unheld.items():
+        if month in window and accounts > 1:
+            detail = f"{accounts:,} of {among:,} accounts"
+            yield Finding("unheld_share", accounts / among, str(month), (), month, detail)
 
 
 def pieces(ledger: Ledger, months: Sequence[Month]) -> list[tuple[Extract, Month, Tally]]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database
-from banksom.io.reading.dates import Dates, find_dates, timestamp_sql
+from banksom.io.reading.dates import any_dates, timestamp_sql
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import CURRENCY, AmbiguousError, find_mark, number_sql
 from banksom.io.reading.table import Table
@@ -80,16 +80,6 @@ def guess_columns(db: Database, table: Table, usable: set[str]) -> Columns:
     """`usable` has the keys of the headers that all the files share."""
     guesser = _Guesser(db, table, [name for name in table.header if column_key(name) in usable])
     return guesser.guess()
-
-
-def read_dates(db: Database, table: Table, view: str, column: int) -> Dates:
-    """Any one reading of the column, which is enough to tell that it holds dates."""
-    try:
-        return find_dates(db, table, view, column, zone="UTC")
-    except AmbiguousError as error:
-        if error.setting == "timezone":
-            return find_dates(db, table, view, column, zone=error.choices[0])
-        return find_dates(db, table, view, column, zone="UTC", date_format=error.choices[0])
 
 
 def _rank(header: str, role: str) -> int | None:
@@ -288,7 +278,7 @@ class _Guesser:
         if self._share(name, r"(?:.*\d){3}.*") < NEARLY_ALL or not self._is_filled(name):
             return False
         column = self._index(name)
-        dates = read_dates(self.db, self.table, "studied", column)
+        dates = any_dates(self.db, self.table, "studied", column)
         moment = timestamp_sql(self.table, column, dates, None)
         return bool(self._select(moment).count() > NEARLY_ALL * self.found.text[name].count())
 

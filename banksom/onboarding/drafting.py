@@ -3,22 +3,23 @@
 import tomllib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from banksom.catalogue.channels import EVENT_TYPES
 from banksom.errors import BanksomError
 from banksom.io.database import connect
-from banksom.io.reading.files import find_files
 from banksom.io.reading.layout import column_key
 from banksom.io.reading.numbers import AmbiguousError
 from banksom.ledger import Ledger, ingest
+from banksom.ledger.fetching import SourceFile, transaction_files
 from banksom.ledger.soundness import check_ids
 from banksom.ledger.words import named
 from banksom.onboarding.categories import category_columns, exclusions
 from banksom.onboarding.columns import Columns, guess_columns
 from banksom.onboarding.draft import Block, Setting, render
 from banksom.onboarding.files import FIELDS, Files
+from banksom.onboarding.remote import table_as_files
 from banksom.onboarding.rules import code_columns, guess_rules, native_type_column, untyped_column
 from banksom.onboarding.signs import guess_signs
 from banksom.onboarding.statuses import ignore_rules, status_columns
@@ -52,6 +53,8 @@ class _Mapping:
     """The columns, the direction and the rules."""
     exclusions: list[Setting]
     are_signs_confirmed: bool
+    hints: list[Block] = field(default_factory=list)
+    """Written as comments."""
 
     @property
     def headers(self) -> set[str]:
@@ -63,22 +66,41 @@ class _Mapping:
 
 
 def draft_settings(
-    listed: Sequence[Path], file_format: FileFormat, folder: Path, workspace: Workspace
+    listed: Sequence[Path | str], file_format: FileFormat, folder: Path, workspace: Workspace
 ) -> Draft:
     """`folder` is where the settings will be saved."""
-    workspace.create()
+    with workspace.locked():
+        settings = Settings.model_validate({"source": {"files": listed}})
+        found = transaction_files(settings, workspace)
+        files, used, mapping = _study(found, file_format, workspace)
+        formats = [Setting(*item) for item in file_format.model_dump(exclude_defaults=True).items()]
+        lines = files.settings(settings.source.files, used, folder) + formats + mapping.source
+        if "account_id" not in mapping.columns.names:
+            mapping.hints.extend(files.holders(used, mapping.columns.names["client_id"], folder))
+        return _try_out(Block("source", lines), mapping, folder, workspace)
+
+
+def draft_for_table(place: dict[str, str], folder: Path, workspace: Workspace) -> Draft:
+    """`place` has the settings `database`, and `table` or `query`."""
+    with workspace.locked():
+        *_, mapping = _study(table_as_files(place, folder, workspace), FileFormat(), workspace)
+        lines = [Setting(*item) for item in place.items()] + mapping.source
+        return _try_out(Block("source", lines), mapping, folder, workspace)
+
+
+def _study(
+    found: list[SourceFile], file_format: FileFormat, workspace: Workspace
+) -> tuple[Files, list[Path], _Mapping]:
     with connect(Resources(), workspace.scratch) as db:
-        files = Files(db, file_format, workspace.scratch)
-        used = files.find_alike(find_files(listed))
+        files = Files(db, file_format, workspace.scratch, {file.path: file for file in found})
+        used = files.find_alike([*files.found])
         mapping = _guess_mapping(files, used)
         # A table of loans has a client, a date and an amount too, so those alone prove nothing.
         more = [path for path in files.having([*mapping.headers]) if path not in used]
         if more and len(mapping.headers) > len(FIELDS):
             used += more
             mapping = _guess_mapping(files, used)
-    formats = [Setting(*item) for item in file_format.model_dump(exclude_defaults=True).items()]
-    source = Block("source", files.settings(listed, used, folder) + formats + mapping.source)
-    return _try_out(source, mapping, folder, workspace)
+    return files, used, mapping
 
 
 def _guess_mapping(files: Files, used: list[Path]) -> _Mapping:
@@ -127,7 +149,7 @@ def _try_out(source: Block, mapping: _Mapping, folder: Path, workspace: Workspac
     """Read the files with the draft, and add what that shows."""
     mapped, direction, *rules = mapping.blocks
     features = Block("features", [*mapping.exclusions])
-    blocks = [source, mapped, direction, features, *rules]
+    blocks = [source, mapped, direction, features, *mapping.hints, *rules]
 
     def parsed() -> Settings:
         return Settings.model_validate(tomllib.loads(render(blocks)), context={"folder": folder})

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from banksom.io.database import Database
@@ -14,8 +15,9 @@ from banksom.io.reading.layout import column_key
 from banksom.io.reading.partitions import partition_values
 from banksom.io.reading.table import Table
 from banksom.io.reading.workbook import sheet_headers
+from banksom.ledger.fetching import SourceFile
 from banksom.ledger.words import named
-from banksom.onboarding.draft import Setting
+from banksom.onboarding.draft import Block, Setting
 from banksom.onboarding.rules import MAX_CODES
 from banksom.paths import printable
 from banksom.settings.source import FileFormat
@@ -29,6 +31,7 @@ class Files:
     db: Database
     file_format: FileFormat
     scratch: Path
+    found: dict[Path, SourceFile]
     keys: dict[Path, set[str]] = field(default_factory=dict)
     """Of each file's headers."""
     cut_off: set[Path] = field(default_factory=set)
@@ -36,8 +39,9 @@ class Files:
     """The headers by which a workbook's sheet of transactions is known."""
 
     def open(self, path: Path) -> AbstractContextManager[Table]:
+        name = self.found[path].name
         return open_table(
-            self.db, path, self.file_format, expected=self.expected, scratch=self.scratch
+            self.db, path, self.file_format, name=name, expected=self.expected, scratch=self.scratch
         )
 
     def find_alike(self, paths: list[Path]) -> list[Path]:
@@ -78,25 +82,43 @@ class Files:
                     found[names[number]][code] += count
         return {name: _ignoring_case(counts) for name, counts in found.items()}
 
-    def settings(self, listed: Sequence[Path], used: list[Path], folder: Path) -> list[Setting]:
+    def settings(
+        self, listed: Sequence[Path | str], used: list[Path], folder: Path
+    ) -> list[Setting]:
         """Folders and patterns are kept where they can be, so that next month's file is found."""
 
-        def as_listed(path: Path) -> str:
-            path = path.absolute()
-            return printable(path.relative_to(folder) if path.is_relative_to(folder) else path)
-
+        as_listed = partial(self._as_listed, folder)
         others = [path for path in self.keys if path not in used]
         clients = next((path for path in others if "quality_banking" in self.keys[path]), None)
         if left_out := [printable(path.name) for path in others if path != clients]:
             note = (
                 f"left out, as cut off or with other columns: {', '.join(left_out[:FILES_NAMED])}"
             )
-            is_folders = all(path.is_dir() for path in listed)
+            is_folders = all(isinstance(path, Path) and path.is_dir() for path in listed)
             entries = _without(sorted(used), others) if is_folders else sorted(used)
             lines = [Setting("files", [*map(as_listed, entries)], note, is_sure=False)]
         else:
-            lines = [Setting("files", [as_listed(p) for p in listed if p.absolute() != clients])]
+            lines = [Setting("files", [as_listed(p) for p in listed if p != clients])]
         return lines + ([Setting("clients", as_listed(clients))] if clients else [])
+
+    def holders(self, used: list[Path], client: str, folder: Path) -> list[Block]:
+        """Where each account stands in for a client, and another file says who holds it."""
+        fitting = (path for path in self.having(["account_id", "client_id"]) if path not in used)
+        if not named([client], "account_id") or not (path := next(fitting, None)):
+            return []
+        lines = [
+            Setting("file", self._as_listed(folder, path)),
+            Setting("joint", "each", 'or "split"'),
+        ]
+        comment = "To segment clients instead of accounts:"
+        return [Block("source.accounts", lines, comment, is_active=False)]
+
+    def _as_listed(self, folder: Path, entry: Path | str) -> str:
+        if isinstance(entry, str):
+            return entry
+        if entry in self.found and self.found[entry].origin.startswith("s3://"):
+            return self.found[entry].origin
+        return printable(entry.relative_to(folder) if entry.is_relative_to(folder) else entry)
 
     def _header(self, path: Path) -> list[str]:
         """Of a workbook, that of the sheet which most looks like transactions."""

@@ -89,11 +89,16 @@ def delivery_faults(
 
 def _rows(settings: Settings, ledger: Ledger, as_of: Month) -> str:
     rows = count_rows(ledger, as_of)
+    source = settings.source
+    place = source.table or (
+        "source.query" if source.query else f"{len(ledger.extracts):,} file(s)"
+    )
     lines = [
-        f"As of {as_of}: {rows['read']:,} rows read from {len(ledger.extracts):,} file(s), "
-        f"{rows['used']:,} used.",
+        f"As of {as_of}: {rows['read']:,} rows read from {place}, {rows['used']:,} used.",
         *(f"  {count:,} excluded: {reason}" for reason, count in rows["excluded"].items()),
     ]
+    if unheld := ledger.unheld.get(as_of):
+        lines.append(f"{unheld.accounts:,} of its {unheld.among:,} accounts have no holder.")
     if not settings.source.timezone and any(e.style.dates.is_universal for e in ledger.extracts):
         lines.append("The times are in UTC. If the bank's days are not, set source.timezone.")
     return "\n".join(lines)
@@ -207,7 +212,7 @@ def _absent_features(
 ) -> str:
     inputs = set(ledger.inputs(as_of))
     clients = workspace.scratch / "checked-clients.parquet"
-    if load_client_table(settings, as_of, clients, workspace.scratch):
+    if load_client_table(settings, ledger.client_file, as_of, clients, workspace.scratch):
         inputs.update({"quality_banking"} & {*pq.read_schema(clients).names})
         clients.unlink()
     catalogue = settings.features.catalogue.adding(of_categories)

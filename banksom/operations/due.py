@@ -36,9 +36,13 @@ def require_extract(settings: Settings, sources: Sources, month: Month) -> None:
     is_whole = str(month) <= sources.last_complete_month
     if has_rows and (is_whole or str(month) in settings.source.accept_months):
         return
-    finding = "its rows stop before its last four days" if has_rows else "no file has its rows"
+    source = settings.source
+    lack, place = "no file has its rows", "among source.files"
+    if source.is_in_database:
+        lack, place = f"{source.table or 'source.query'} has no rows for it", "loaded"
+    finding = "its rows stop before its last four days" if has_rows else lack
     raise MissingMonthError(
-        f"The extract of {month} has not come: {finding}. When it is among source.files, start "
+        f"The extract of {month} has not come: {finding}. When it is {place}, start "
         f"the monthly deployment again, or run `banksom run --as-of {month}`."
     )
 
@@ -47,8 +51,11 @@ def require_within_data(settings: Settings, sources: Sources, months: list[Month
     """Refuse the months before or after those that the files allow: they are slips, not faults."""
     last = sources.last_complete_month
     if late := [m for m in months if str(m) > last and str(m) not in sources.months]:
+        source, lack = settings.source, f"The files have no rows for {late[0]}. Their"
+        if source.is_in_database:
+            lack = f"{source.table or 'source.query'} has no rows for {late[0]}. Its"
         raise MissingMonthError(
-            f"The files have no rows for {late[0]}. Their last complete month is {last}: choose "
+            f"{lack} last complete month is {last}: choose "
             "that or an earlier one, or add the extract."
         )
     with_rows = sorted(map(Month.parse, sources.months))

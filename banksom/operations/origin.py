@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from banksom.months import Month
 from banksom.paths import printable
-from banksom.settings import DEFAULT_CONFIG, Settings, load_settings
+from banksom.settings import DEFAULT_CONFIG, Settings, load_settings, locate_all
 from banksom.workspace import Workspace
 
 STATE_FILE = "origin.json"
@@ -28,14 +28,13 @@ class Origin:
     def of(cls, config: Path | str | None, files: Sequence[Path | str] | None = None) -> Self:
         """With absolute paths, so that it means the same from any folder."""
         config = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
-        paths = tuple(printable(Path(file).absolute()) for file in files or ())
+        paths = tuple(map(printable, locate_all(files or ())))
         return cls(str(Path(config).absolute()) if config else None, paths)
 
     def settings(self) -> Settings:
-        files = [Path(file) for file in self.files]
         if self.config:
-            return load_settings(Path(self.config), files)
-        return Settings.model_validate({"source": {"files": files}})
+            return load_settings(Path(self.config), self.files)
+        return Settings.model_validate({"source": {"files": self.files}})
 
     def backfill_command(self, workspace: Workspace, first: Month, last: Month) -> str:
         words = ["banksom", "backfill", "--from", str(first), "--to", str(last)]

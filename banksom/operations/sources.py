@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from banksom.errors import BanksomError
 from banksom.features.partials.store import extents
 from banksom.io.database import connect
 from banksom.io.reading.partitions import partition_values
 from banksom.ledger import Ledger, load_client_table
-from banksom.ledger.ingestion import NOT_MAPPING, list_files
+from banksom.ledger.fetching import is_fetched, side_file, source_files
+from banksom.ledger.ingestion import NOT_MAPPING
 from banksom.months import Month
 from banksom.paths import printable
 from banksom.settings import Settings
@@ -35,7 +35,9 @@ class Sources(BaseModel):
     """The months whose ledger gate has passed on these very files."""
 
     def unread_files(self, settings: Settings, workspace: Workspace) -> list[Path]:
-        """Those that may have changed since, come or gone."""
+        """Those that may have changed since, come or gone. Only a fetch tells of remote ones."""
+        if not is_fetched(settings, workspace):
+            return [Path(name) for name in self.stamps]
         now = take_stamps(settings, workspace)
         if self.source_settings != fingerprint(settings.source.model_dump(mode="json")):
             return [Path(name) for name in now]
@@ -64,10 +66,7 @@ def last_sources(workspace: Workspace) -> Sources | None:
 
 def take_stamps(settings: Settings, workspace: Workspace) -> dict[str, Stamp | None]:
     """Take them before reading, so that a change during the read shows afterwards."""
-    clients = settings.source.clients
-    if clients and not clients.is_file():
-        raise BanksomError(f"The client table {clients} is not a file. Check source.clients.")
-    paths = [*list_files(settings, workspace), *([clients] if clients else [])]
+    paths = [file.path for file in source_files(settings, workspace)]
     return {printable(path): reliable_stamp(path) for path in paths}
 
 
@@ -78,6 +77,9 @@ def record_sources(
     if last and not last.unread_files(settings, workspace):
         return last
     mapping = settings.source.model_dump(mode="json", exclude=NOT_MAPPING, exclude_defaults=True)
+    holders, held = side_file(settings, workspace, "accounts"), []
+    if holders and settings.source.accounts:
+        held = [file_sha256(holders.path), settings.source.accounts.joint]
     months = {}
     for month in ledger.months:
         hashes = sorted(
@@ -85,15 +87,17 @@ def record_sources(
             for e in ledger.extracts
             if month.index in e.tallies
         )
-        months[str(month)] = DataFingerprint(ledger.checksum(month), fingerprint(mapping, hashes))
-    clients = settings.source.clients
+        months[str(month)] = DataFingerprint(
+            ledger.checksum(month), fingerprint(mapping, hashes, *held)
+        )
+    clients = ledger.client_file
     sources = Sources(
         source_settings=fingerprint(settings.source.model_dump(mode="json")),
         stamps=stamps,
         months=months,
         extents=extents(ledger),
         last_complete_month=str(ledger.last_complete_month()),
-        client_file=fingerprint(mapping, file_sha256(clients)) if clients else None,
+        client_file=fingerprint(mapping, file_sha256(clients.path)) if clients else None,
     )
     if last and last.client_file == sources.client_file:
         sources.client_tables = last.client_tables
@@ -104,7 +108,8 @@ def record_sources(
 def _client_table_content(settings: Settings, workspace: Workspace, month: Month) -> str:
     with tempfile.TemporaryDirectory(dir=workspace.scratch) as folder:
         table = Path(folder, "clients.parquet")
-        load_client_table(settings, month, table, workspace.scratch)
+        file = side_file(settings, workspace, "clients")
+        load_client_table(settings, file, month, table, workspace.scratch)
         with connect(settings.resources, workspace.scratch) as db:
             db.view("client_table", [table])
             content = db.arrow("operations/client_table_content").to_pylist()

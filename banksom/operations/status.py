@@ -1,5 +1,6 @@
 """The state of every month of a workspace."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Literal
 
 from banksom.errors import BanksomError
 from banksom.ledger import ingest
+from banksom.ledger.fetching import TooLargeError, transaction_files
 from banksom.months import Month
 from banksom.operations.failures import READING, Failure, failures, safe_errors
 from banksom.operations.freshness import why_stale
 from banksom.operations.in_force import unapplied_note
 from banksom.operations.origin import Origin
+from banksom.operations.output import undelivered
 from banksom.operations.sources import Sources, last_sources, record_sources, take_stamps
 from banksom.settings import Settings
 from banksom.workspace import Workspace
@@ -21,7 +24,7 @@ from banksom.workspace.models import pending_adoption
 # Changed files up to this size are read to see which months they touch; more is a run's job.
 QUICK_BYTES = 200 * 10**6
 
-State = Literal["up to date", "stale", "failed", "running", "not run"]
+State = Literal["up to date", "stale", "failed", "undelivered", "running", "not run"]
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,18 @@ class Status:
     has_trouble_reading: bool = False
 
 
-def find_status(workspace: Workspace, origin: Origin | None, read_all: bool = False) -> Status:
+def find_status(
+    workspace: Workspace,
+    origin: Origin | None,
+    read_all: bool = False,
+    load_secrets: Callable[[Settings], None] = lambda settings: None,
+) -> Status:
     """Leaves results and runs alone. Files that it reads go into the cache, for the next run."""
     if not workspace.exists():
         raise BanksomError(f"{workspace.root} is not a banksom workspace. Check --workspace.")
     status, holder = Status(), workspace.holder()
     settings, sources = None, last_sources(workspace)
+    owed: dict[Month, list[str]] = {}
     with ExitStack() as lock:
         if holder:
             status.notes.append(f"In use by {holder}. Settings and new files are not compared.")
@@ -54,6 +63,8 @@ def find_status(workspace: Workspace, origin: Origin | None, read_all: bool = Fa
                 lock.enter_context(safe_errors(workspace))
                 lock.enter_context(workspace.locked(wait=False))
                 settings = origin.settings()
+                owed = undelivered(settings, workspace)
+                load_secrets(settings)
                 sources = _read_changes(settings, workspace, read_all, status.notes)
             except (BanksomError, OSError) as error:
                 settings, status.has_trouble_reading = None, True
@@ -74,8 +85,9 @@ def find_status(workspace: Workspace, origin: Origin | None, read_all: bool = Fa
         published = workspace.published_months()
         for month in sorted({*published, *map(Month.parse, failed), *_gaps(published, sources)}):
             stale = [*why_stale(settings, workspace, sources, month)] if month in published else []
+            failure, unsent = failed.get(str(month)), owed.get(month, [])
             status.months.append(
-                _month_status(workspace, month, stale, failed.get(str(month)), bool(holder))
+                _month_status(workspace, month, stale, unsent, failure, bool(holder))
             )
         if settings and sources:
             with suppress(OSError):
@@ -87,6 +99,11 @@ def _read_changes(
     settings: Settings, workspace: Workspace, read_all: bool, notes: list[str]
 ) -> Sources | None:
     sources = last_sources(workspace)
+    try:
+        transaction_files(settings, workspace, None if read_all else QUICK_BYTES)
+    except TooLargeError as error:
+        notes.append(f"{error}, so more months may be stale. Add --read to fetch them now.")
+        return sources
     stamps = take_stamps(settings, workspace)
     unread = sources.unread_files(settings, workspace) if sources else [*map(Path, stamps)]
     if not unread:
@@ -110,10 +127,17 @@ def _gaps(published: list[Month], sources: Sources | None) -> list[Month]:
 
 
 def _month_status(
-    workspace: Workspace, month: Month, stale: list[str], failure: Failure | None, is_busy: bool
+    workspace: Workspace,
+    month: Month,
+    stale: list[str],
+    unsent: list[str],
+    failure: Failure | None,
+    is_busy: bool,
 ) -> MonthStatus:
     manifest = read_manifest(workspace.published(month))
     state: State = "stale" if stale else "up to date" if manifest else "not run"
+    if unsent:
+        state, stale = "stale" if stale else "undelivered", [*unsent, *stale]
     if failure:
         state = "running" if is_busy and not failure.message else "failed"
         stale = [_describe(failure, is_busy), *stale]

@@ -15,6 +15,8 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
         f"As of {manifest.month}: {eligible:,} of {seen:,} clients segmented, "
         f"{seen - eligible:,} not eligible."
     )
+    if unheld := manifest.accounts_without_holder:
+        yield f"{unheld:,} account(s) of this month have no holder, so their rows are left out."
     yield from warning_lines(manifest.gates)
     for each in manifest.segments:
         title = f"Segment {each.segment}, {manifest.names.shown[each.segment]}"

@@ -130,7 +130,13 @@ def without_client_ids(settings: View, ids: ClientIds) -> View:
         }
         for rule in source["rules"]
     ]
-    return settings | {"source": source | {"rules": rules}}
+    return settings | {"source": _without_queries(source) | {"rules": rules}}
+
+
+def _without_queries(values: View) -> View:
+    """A query may pick rows by id too."""
+    inner = {key: _without_queries(x) for key, x in values.items() if isinstance(x, dict)}
+    return values | inner | ({"query": "(in manifest.json)"} if values.get("query") else {})
 
 
 def _without_excluded(settings: View, catalogue: Catalogue) -> View:

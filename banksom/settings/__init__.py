@@ -10,12 +10,12 @@ from pydantic import Field, ValidationError, model_validator
 from banksom.catalogue import column_key
 from banksom.catalogue.channels import TYPES
 from banksom.errors import BanksomError
-from banksom.paths import on_disk
 from banksom.settings.base import Section
 from banksom.settings.features import Eligibility, Features
 from banksom.settings.gates import Gates
 from banksom.settings.model import Model, Sampling
 from banksom.settings.operations import Notifications, Retention, Schedule
+from banksom.settings.places import Address, Output, locate
 from banksom.settings.report import Report
 from banksom.settings.resources import Resources
 from banksom.settings.source import IGNORE, Source
@@ -35,6 +35,7 @@ class Settings(Section):
     schedule: Schedule = Schedule()
     notifications: Notifications = Notifications()
     retention: Retention = Retention()
+    output: Output = Output()
 
     @model_validator(mode="after")
     def _model_has_its_horizons(self) -> Self:
@@ -82,21 +83,31 @@ class Settings(Section):
         return self
 
     @property
+    def databases(self) -> list[Address]:
+        return self.source.databases + ([self.output.database] if self.output.database else [])
+
+    @property
     def longest_window(self) -> int:
         return max(self.eligibility.months, *self.features.horizons)
 
 
-def load_settings(config: Path | None = None, files: Sequence[Path] = ()) -> Settings:
-    """Read `config`, or banksom.toml if there is one; `files` replace `source.files`."""
+def load_settings(config: Path | None = None, files: Sequence[Path | str] = ()) -> Settings:
+    """Read `config`, or banksom.toml if there is one; `files` replace its transactions."""
     if config is None and DEFAULT_CONFIG.exists():
         config = DEFAULT_CONFIG
     settings = _read(config) if config else Settings()
     if not files:
         return settings
-    source = settings.source.model_copy(
-        update={"files": tuple(on_disk(f.absolute()) for f in files)}
-    )
-    return settings.model_copy(update={"source": source})
+    replaced = {"files": locate_all(files), "table": None, "query": None}
+    return settings.model_copy(update={"source": settings.source.model_copy(update=replaced)})
+
+
+def locate_all(files: Sequence[Path | str]) -> tuple[Path | str, ...]:
+    """Of a command's arguments."""
+    try:
+        return tuple(locate(file, Path.cwd()) for file in files)
+    except ValueError as error:
+        raise BanksomError(f"Among the files, {error}.") from None
 
 
 def _read(config: Path) -> Settings:

@@ -16,9 +16,13 @@ from pydantic import (
 from banksom.paths import on_disk, printable
 
 
-def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+def config_folder(info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return on_disk(folder / path.expanduser())
+    return folder
+
+
+def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
+    return on_disk(config_folder(info) / path.expanduser())
 
 
 ConfigPath = Annotated[
@@ -35,7 +39,10 @@ def did_you_mean(name: str, known: list[str]) -> str:
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # A value that is refused may be a URL with its password.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -6,7 +6,8 @@ from zoneinfo import available_timezones
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from banksom.settings.base import ConfigPath, Section
+from banksom.settings.base import Section
+from banksom.settings.places import Address, ClientTable, Location, Rows, SideTable
 
 
 def _as_list(value: Any) -> Any:
@@ -109,9 +110,16 @@ class FileFormat(Section):
             raise ValueError(f"{name!r} is not an encoding such as cp1252 or utf-16") from None
 
 
-class Source(FileFormat):
-    files: Annotated[tuple[ConfigPath, ...], BeforeValidator(_as_list)] = ()
-    clients: ConfigPath | None = None
+class Accounts(SideTable):
+    """Who holds each account."""
+
+    joint: Literal["each", "split"] = "each"
+
+
+class Source(Rows, FileFormat):
+    files: Annotated[tuple[Location, ...], BeforeValidator(_as_list)] = ()
+    clients: ClientTable | None = None
+    accounts: Accounts | None = None
     date_format: str | None = Field(default=None, min_length=1)
     timezone: str | None = None
     positive: Literal["inflow", "outflow"] = "inflow"
@@ -126,6 +134,32 @@ class Source(FileFormat):
     """Filled from features.channels."""
     unreadable_tolerance: float = Field(default=0, ge=0, lt=1)
     accept_months: Annotated[tuple[MonthText, ...], BeforeValidator(_as_list)] = ()
+
+    @property
+    def side_tables(self) -> dict[str, SideTable]:
+        """By their setting. Those in a database are in the source's, unless they name another."""
+        tables = {"clients": self.clients, "accounts": self.accounts}
+        return {
+            key: table.model_copy(update={"database": table.database or self.database})
+            if table.is_in_database
+            else table
+            for key, table in tables.items()
+            if table
+        }
+
+    @property
+    def databases(self) -> list[Address]:
+        return list(dict.fromkeys(rows.database for rows in self._in_database if rows.database))
+
+    @property
+    def _in_database(self) -> list[Rows]:
+        tables: list[Rows] = [self, *self.side_tables.values()]
+        return [rows for rows in tables if rows.is_in_database]
+
+    @property
+    def account_column(self) -> str:
+        """With `accounts`. A draft for transactions without clients calls the account a client."""
+        return self.columns.account_id or self.columns.client_id or "account_id"
 
     @property
     def has_sides(self) -> bool:
@@ -146,6 +180,16 @@ class Source(FileFormat):
         if name is not None and name not in available_timezones():
             raise ValueError(f"{name!r} is not a time zone such as Africa/Johannesburg or UTC")
         return name
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if sum(map(bool, (self.files, self.table, self.query))) > 1:
+            raise ValueError("name only one of files, table and query")
+        if not all(rows.database for rows in self._in_database):
+            raise ValueError('a table or a query needs a database, such as database = "env:NAME"')
+        if self.database and not self._in_database:
+            raise ValueError("database needs a table or a query beside it")
+        return self
 
     @model_validator(mode="after")
     def _one_source_of_signs(self) -> Self:

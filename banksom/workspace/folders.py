@@ -178,6 +178,11 @@ class Workspace:
                 (self.state / "holder").unlink()
             lock.release()
 
+    @property
+    def is_held(self) -> bool:
+        """Whether the lock is ours."""
+        return self._lock().is_locked
+
     def holder(self) -> str | None:
         """Who has the lock now, if anyone."""
         try:

@@ -73,6 +73,7 @@ class Manifest(BaseModel):
     fingerprints: Fingerprints
     inputs: list[records.InputFile]
     rows: records.RowCounts
+    accounts_without_holder: Omissible[int] = None
     funnel: list[records.FunnelStep]
     absent_features: dict[str, list[str]]
     found_features: list[Feature] = []

@@ -70,8 +70,7 @@ select
                 end
         when booked_at < timestamp '1950-01-01' or booked_at >= timestamp '2100-01-01'
             then 'timestamp'
-        when client_id is null or client_id in ('NULL', '\N', 'NaN', 'nan', '#N/A')
-            then 'client_id'
+        when is_no_id(client_id) then 'client_id'
         when is_spoiled_id(client_id) then 'client_id'
         when is_spoiled_id(account_id) then 'account_id'
         when is_spoiled_id(transaction_id) then 'transaction_id'

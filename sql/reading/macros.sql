@@ -26,6 +26,12 @@ case
     else cell::varchar
 end;
 
+create or replace temp macro digits_as_text(cell) as
+case
+    when contains(cell, '.') then regexp_replace(cell, '\.0*$', '')
+    when cell not in ('', 'nan', 'inf', '-inf') then cell
+end;
+
 -- An id that some program took for a float. 1.000 is left alone, as it may be a thousand.
 create or replace temp macro without_float_format(id) as
 case
@@ -166,3 +172,10 @@ case
     when contains(id, '+') then regexp_full_match(id, '\d([.,]\d+)?[eE]\+\d+')
     else is_error_value(id)
 end;
+
+create or replace temp macro is_no_id(id) as
+id is null or id in ('NULL', '\N', 'NaN', 'nan', '#N/A');
+
+-- The parts of a sum, numbered from 0, differ by at most 0.0001 and add up to it exactly.
+create or replace temp macro part_of(money, part, parts) as
+(sign(money) * (((abs(money) * 10000)::bigint + part) // parts))::decimal(18, 0) * 0.0001;

@@ -3,15 +3,20 @@ import pytest
 
 from banksom.errors import BanksomError
 from banksom.ledger import load_client_table, require_matching_clients
+from banksom.ledger.fetching import side_file
 from banksom.months import Month
 from banksom.settings import Settings
+from banksom.workspace import Workspace
 from tests.ledger import bank
 
 
 def load(tmp_path, text, **source):
     (tmp_path / "clients.csv").write_text(text)
     settings = Settings.model_validate({"source": {"clients": tmp_path / "clients.csv", **source}})
-    assert load_client_table(settings, Month.parse("2025-03"), tmp_path / "out.parquet", tmp_path)
+    file = side_file(settings, Workspace(tmp_path), "clients")
+    assert load_client_table(
+        settings, file, Month.parse("2025-03"), tmp_path / "out.parquet", tmp_path
+    )
     return pq.read_table(tmp_path / "out.parquet").to_pydict()
 
 
@@ -52,7 +57,9 @@ def test_faults_name_the_line_and_not_the_client(tmp_path, text, message):
 
 
 def test_without_a_client_table(tmp_path):
-    assert not load_client_table(Settings(), Month.parse("2025-03"), tmp_path / "out", tmp_path)
+    assert not load_client_table(
+        Settings(), None, Month.parse("2025-03"), tmp_path / "out", tmp_path
+    )
 
 
 IDS = [f"{number:05}" for number in range(100, 160)] + [f"AB{number}" for number in range(100, 140)]

@@ -162,6 +162,20 @@ def find_dates(
     return Dates(tuple(in_order), bool(offsets), offsets == {0}, month_names)
 
 
+def any_dates(
+    db: Database, table: Table, view: str, column: int, date_format: str | None = None
+) -> Dates:
+    """Any one reading of the column, where a wrong choice would do no harm."""
+    try:
+        return find_dates(db, table, view, column, zone="UTC", date_format=date_format)
+    except AmbiguousError as error:
+        if error.setting == "timezone":
+            return find_dates(
+                db, table, view, column, zone=error.choices[0], date_format=date_format
+            )
+        return find_dates(db, table, view, column, zone="UTC", date_format=error.choices[0])
+
+
 def _shapes(db: Database, view: str, text: str) -> tuple[dict[str, int], set[int]]:
     """Each day with each way of writing a time, and how often; and the offsets from UTC."""
     db.connection.sql(f"select {text} as cell from {view}").create_view("written")

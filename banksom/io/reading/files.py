@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from banksom.errors import BanksomError
 from banksom.paths import printable
@@ -20,12 +20,12 @@ PACKED = (".zip", ".bz2", ".zst", ".xz", ".7z", ".lz4", ".snappy")
 # The parts that Hadoop, Hive and Trino write have no suffix.
 _PART = re.compile(r"part-[\w-]+|\d{6}_\d+\w*|\d{8}_\d{6}_\d{5}_[\w-]+")
 # What Spark and its like leave beside the data, and the locks of an open workbook.
-_MARKER = re.compile(
+MARKER = re.compile(
     r"_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_.*)"
     r"|.*(\.crc|\._COPYING_|_\$folder\$)|~\$.*|\.(~lock|(spark|hive)-staging).*"
 )
 # Such a table keeps the files of rows that were replaced, and only its log tells which they are.
-_TABLE_LOGS = {
+TABLE_LOGS = {
     "Delta Lake": "_delta_log",
     "Iceberg": "metadata/*.metadata.json*",
     "Hudi": ".hoodie",
@@ -39,14 +39,14 @@ def find_files(listed: Iterable[Path], leave_out: Sequence[Path] = ()) -> list[P
     found: dict[Path, Path] = {}
     entries = list(listed)
     # A shell that expands t/* lists the markers too.
-    for entry in [entry for entry in entries if not _MARKER.fullmatch(entry.name)] or entries:
+    for entry in [entry for entry in entries if not MARKER.fullmatch(entry.name)] or entries:
         files = [entry] if entry.is_file() else _search(entry, unwanted)
         _refuse_table_formats(files)
         if not files:
             what = "holds no CSV, Parquet or Excel file" if entry.is_dir() else "matches no file"
             raise BanksomError(f"{printable(entry)} {what}. Check the path.")
         found.update({path.resolve(): path.absolute() for path in files})
-    return sorted([path for path in found.values() if not _is_empty(path)] or found.values())
+    return sorted([path for path in found.values() if not is_empty(path)] or found.values())
 
 
 def short_names(files: Sequence[Path]) -> list[str]:
@@ -62,7 +62,7 @@ def _search(entry: Path, unwanted: list[Path]) -> list[Path]:
     files = []
     for match in glob.glob(pattern, root_dir=base, recursive=True):  # noqa: PTH207
         path = base / match
-        if not any(map(_MARKER.fullmatch, Path(match).parts)):
+        if not any(map(MARKER.fullmatch, Path(match).parts)):
             files += _in_folder(path) if path.is_dir() else [path]
     return [path for path in files if not any(map(path.resolve().is_relative_to, unwanted))]
 
@@ -70,38 +70,54 @@ def _search(entry: Path, unwanted: list[Path]) -> list[Path]:
 def _in_folder(folder: Path) -> list[Path]:
     files = []
     for path in folder.iterdir():
-        is_hidden = path.name.startswith((".", "_")) and not (path.is_dir() and "=" in path.name)
-        if is_hidden or _MARKER.fullmatch(path.name) or path.stem.lower() == "readme":
+        if is_passed_over(path, path.is_dir()):
             continue
         if path.is_dir():
             files += [] if (path / "workspace.json").exists() else _in_folder(path)
-        elif path.suffix.lower() in SUFFIXES or _PART.fullmatch(path.name):
+        elif is_extract(path):
             files.append(path)
-        elif _is_packed_extract(path):
-            raise BanksomError(
-                f"{printable(path)} is packed in a way that banksom cannot read, so its rows would "
-                "be left out. Unpack it, use gzip, or move it out of the folder."
-            )
+        elif is_packed_extract(path) and not path.with_suffix("").exists():
+            raise packed_error(printable(path))
     return files
 
 
-def _is_packed_extract(path: Path) -> bool:
-    inner = path.with_suffix("")
-    return path.suffix.lower() in PACKED and inner.suffix.lower() in SUFFIXES and not inner.exists()
+def is_passed_over(path: PurePath, is_folder: bool) -> bool:
+    """When the folder that it lies in is searched."""
+    is_hidden = path.name.startswith((".", "_")) and not (is_folder and "=" in path.name)
+    return is_hidden or bool(MARKER.fullmatch(path.name)) or path.stem.lower() == "readme"
+
+
+def is_extract(path: PurePath) -> bool:
+    return path.suffix.lower() in SUFFIXES or bool(_PART.fullmatch(path.name))
+
+
+def is_packed_extract(path: PurePath) -> bool:
+    return path.suffix.lower() in PACKED and path.with_suffix("").suffix.lower() in SUFFIXES
+
+
+def packed_error(name: str) -> BanksomError:
+    return BanksomError(
+        f"{name} is packed in a way that banksom cannot read, so its rows would be left out. "
+        "Unpack it, use gzip, or move it out of the folder."
+    )
+
+
+def table_format_error(folder: str, kind: str) -> BanksomError:
+    return BanksomError(
+        f"{folder} is a table in the {kind} format, whose files also hold rows that were replaced "
+        "or deleted. Export the table as plain Parquet or CSV."
+    )
 
 
 def _refuse_table_formats(files: list[Path]) -> None:
     parents = {path.absolute().parent for path in files if path.suffix in PARQUET_SUFFIXES}
     for folder in sorted({folder for parent in parents for folder in (parent, *parent.parents)}):
-        for kind, log in _TABLE_LOGS.items():
+        for kind, log in TABLE_LOGS.items():
             if any(folder.glob(log)):
-                raise BanksomError(
-                    f"{printable(folder)} is a table in the {kind} format, whose files also hold "
-                    "rows that were replaced or deleted. Export the table as plain Parquet or CSV."
-                )
+                raise table_format_error(printable(folder), kind)
 
 
-def _is_empty(path: Path) -> bool:
+def is_empty(path: Path) -> bool:
     """Spark writes a text part without a header for a partition without rows."""
     if path.suffix.lower() not in PARQUET_SUFFIXES + WORKBOOK_SUFFIXES:
         with suppress(OSError, EOFError, zlib.error):  # its reader will name the fault

@@ -22,6 +22,15 @@ PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
+def database_url(path: Path) -> str | None:
+    """If the file is a SQLite or a DuckDB database."""
+    with path.open("rb") as file:
+        start = file.read(16)
+    if start == b"SQLite format 3\0":
+        return f"sqlite:///{printable(path)}"
+    return f"duckdb:///{printable(path)}" if start[8:12] == b"DUCK" and 0 in start else None
+
+
 @contextmanager
 def open_table(
     db: Database,
@@ -43,6 +52,11 @@ def open_table(
             magic = file.read(4)
     except OSError as error:
         raise BanksomError(f"Cannot read {printable(path)}: {error.strerror}.") from None
+    if url := database_url(path):
+        raise BanksomError(
+            f'{name} is a database. Name it as database = "{url}", and its table as '
+            'table = "NAME", in place of the file.'
+        )
     db.define("reading/macros")
     # DuckDB's own messages quote cells, so none of them is passed on.
     try:

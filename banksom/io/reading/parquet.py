@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database, literal_path
-from banksom.io.reading.table import SAMPLE_ROWS, Table, check_width
+from banksom.io.reading.table import DIGITS, DIGITS_NOTE, SAMPLE_ROWS, Table, check_width
 
 
 def open_parquet(db: Database, path: Path, name: str) -> Table:
@@ -28,7 +28,10 @@ def open_parquet(db: Database, path: Path, name: str) -> Table:
     return Table(
         name=name,
         header=[own.strip() for own in schema.names],
-        types=[str(kind) for kind in cells.types],
+        types=[
+            DIGITS if field.metadata == DIGITS_NOTE else str(kind)
+            for field, kind in zip(schema, cells.types, strict=True)
+        ],
         rows=rows,
         tail=[],
         zones={column: zone or "UTC" for column, zone in zones.items()},

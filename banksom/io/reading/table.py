@@ -14,6 +14,10 @@ from banksom.io.reading.layout import Record, column_key, fits
 
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 2_000
+DIGITS = "DECIMAL AS TEXT"
+"""The type of a database's numbers of any size, which come as digits with a decimal point."""
+DIGITS_NOTE = {b"banksom:type": DIGITS.encode()}
+"""On such a field of a Parquet file."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ class Table:
         """SQL for a column as trimmed text, or NULL where it is empty."""
         if self.is_text(column):
             return f"tidy(c{column})"
+        if self.types[column] == DIGITS:
+            return f"digits_as_text(c{column})"
         if self.types[column].startswith(("DOUBLE", "FLOAT", "DECIMAL")):
             return f"number_as_text(c{column})"
         return f"tidy(c{column}::varchar)"
