@@ -69,7 +69,8 @@ def require_matching_clients(
     settings: Settings, ledger: Ledger, month: Month, client_table: Path, scratch: Path
 ) -> None:
     """Refuse a loaded client table whose ids are not those of the month's transactions."""
-    name = f"The client table {ledger.client_file.name if ledger.client_file else ''}".strip()
+    assert ledger.client_file
+    name = f"The client table {ledger.client_file.name}"
     with connect(settings.resources, scratch) as db:
         db.view("client_table", [client_table])
         view_rows(db, "stored", ledger.files(month))

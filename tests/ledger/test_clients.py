@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pyarrow.parquet as pq
 import pytest
 
 from banksom.errors import BanksomError
 from banksom.ledger import load_client_table, require_matching_clients
-from banksom.ledger.fetching import side_file
+from banksom.ledger.fetching import SourceFile, side_file
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import Workspace
@@ -78,6 +80,7 @@ def match(tmp_path, ledger, ids, month="2025-01"):
     load(tmp_path, "client_id,month\n" + "".join(f'"{client}",{month}\n' for client in ids))
     settings = Settings.model_validate({"source": {"clients": "clients.csv"}})
     table = tmp_path / "out.parquet"
+    ledger = replace(ledger, client_file=SourceFile(table, "clients.csv", ""))
     require_matching_clients(settings, ledger, Month.parse("2025-03"), table, tmp_path)
     return len({*pq.read_table(table)["client_id"].to_pylist()} & {*IDS})
 
