@@ -23,7 +23,6 @@ from banksom.months import Month
 from banksom.operations.failures import safe_errors
 from banksom.paths import printable
 from banksom.settings import Settings
-from banksom.tracking.history import LABELS_FILE
 from banksom.workspace import Workspace
 from banksom.workspace.fingerprints import fingerprint
 from banksom.workspace.manifest import read_manifest
@@ -106,7 +105,7 @@ def _receipt(workspace: Workspace, month: Month, kind: str) -> _Receipt:
 
 
 def _labels(workspace: Workspace, month: Month) -> pa.Table:
-    labels = pq.read_table(Published(month, workspace.published(month)).verified(LABELS_FILE))
+    labels = pq.read_table(Published(month, workspace.published(month)).verified("labels.parquet"))
     return labels.add_column(0, "month", pa.repeat(str(month), len(labels)))
 
 

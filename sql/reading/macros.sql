@@ -29,7 +29,7 @@ end;
 create or replace temp macro digits_as_text(cell) as
 case
     when contains(cell, '.') then regexp_replace(cell, '\.0*$', '')
-    when cell not in ('', 'nan', 'inf', '-inf') then cell
+    when cell not in ('', 'NaN', 'Infinity', '-Infinity') then cell
 end;
 
 -- An id that some program took for a float. 1.000 is left alone, as it may be a thousand.

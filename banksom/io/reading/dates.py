@@ -53,7 +53,10 @@ class Dates:
 def timestamp_sql(table: Table, column: int, dates: Dates, zone: str | None) -> str:
     """SQL for the bank's local time. Without a zone, that is the time as it is written."""
     if column in table.zones:
-        return _in_zone(f"c{column}::timestamp", zone or table.zones[column])
+        zone = zone or table.zones[column]
+        if table.types[column] == "TIMESTAMP WITH TIME ZONE" and zone in available_timezones():
+            return f"timezone({literal(zone)}, c{column})"  # one conversion in place of three
+        return _in_zone(f"c{column}::timestamp", zone)
     if is_temporal(table.types[column]):
         return f"try_cast(c{column} as timestamp)"
     text = table.text(column)

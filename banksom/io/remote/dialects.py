@@ -114,7 +114,7 @@ class Dialect:
     def summarise(
         self, relation: str, columns: Sequence[Column], key: str, shown: str, codes: Sequence[str]
     ) -> list[tuple[Any, ...]]:
-        """Rows of the `key`, the aggregate `shown`, a count, and what changes when a row does.
+        """Rows of the `key`, the least `shown`, a count, and what changes when a row does.
 
         Standard SQL has no hash. So this adds up the numbers for each combination of `codes`.
         """
@@ -181,8 +181,8 @@ class PostgreSQL(Dialect):
             kind = self.KINDS.get(declared, "other")
             if kind == "time":
                 sql = f"case when isfinite({sql}) then {sql} end"
-            elif declared == "money":  # it would come in cents
-                sql = f"{sql}::numeric"
+            elif kind == "digits":  # money would come in cents, and the driver is slow at digits
+                sql = f"{sql}::numeric::text"
             elif kind == "other":  # a uuid would come as bytes
                 sql = f"{sql}::text"
             columns.append(Column(name, sql, kind))
@@ -193,9 +193,18 @@ class PostgreSQL(Dialect):
     ) -> list[tuple[Any, ...]]:
         # A numeric's hash leaves out its sign. A record's is linear in its fields, so a sum of
         # such hashes would miss two rows that swap a value.
-        cells = [c.sql for c in columns] + [f"{c.sql} < 0" for c in columns if c.kind == "digits"]
-        digest = f"sum(hashint8(hash_record_extended(row({', '.join(cells)}), 0)))"
-        return self.rows(_summary(relation, key, shown, [digest]))
+        cells = []
+        for column in columns:
+            number = column.sql.removesuffix("::text")
+            cells += [number, f"{number} < 0"] if column.kind == "digits" else [column.sql]
+        digest = f"hashint8(hash_record_extended(row({', '.join(cells)}), 0))"
+        # The union hides how many distinct times there are. The planner would expect as many
+        # days, and sort all the rows on one core.
+        hashed = f"""(
+            select {key} as day, {shown} as shown, {digest} as digest from {relation} t
+            union all select null, null, null where false
+        )"""
+        return self.rows(_summary(hashed, "day", "shown", ["sum(digest)"]))
 
     def lock(self, table: str) -> None:
         self.execute(f"lock table {self.table_sql(table)} in share row exclusive mode")
@@ -296,7 +305,7 @@ def _driver(name: str, extra: str) -> Any:
 def _summary(
     relation: str, key: str, shown: str, figures: Sequence[str], codes: Sequence[str] = ()
 ) -> str:
-    selected = ", ".join([key, shown, "count(*)", *figures, *codes])
+    selected = ", ".join([key, f"min({shown})", "count(*)", *figures, *codes])
     return f"select {selected} from {relation} t group by {', '.join([key, *codes])}"
 
 

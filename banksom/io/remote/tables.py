@@ -24,7 +24,8 @@ from banksom.settings.places import Rows
 from banksom.settings.source import Source
 
 UNDATED = "undated"
-BYTES_AT_ONCE = 1 << 24
+# Each is a row group, and DuckDB gives each of its threads one.
+BYTES_AT_ONCE = 1 << 22
 # So much of a date as text tells its day. A Unix time's first five digits span 28 hours.
 DAY_CHARACTERS, COUNT_CHARACTERS = 11, 5
 _COUNT = re.compile(r"(1\d{9}(\d{3})?|[2-6]\d{4})(\.\d+)?")
@@ -60,7 +61,7 @@ class RemoteTable:
         coded = [each.sql for i, each in enumerate(self.columns) if i in {*map(header.find, codes)}]
         with self._plain_errors():
             key = _day(cell) if dated.kind == "time" else self._day_prefix(dated, cell)
-            shown = "count(*)" if dated.kind == "time" else f"min({self._text(cell)})"
+            shown = "0" if dated.kind == "time" else self._text(cell)
             groups = self.dialect.summarise(self.relation, self.columns, key, shown, coded)
         if not groups:
             raise self.empty_error()
@@ -179,10 +180,8 @@ def _date(day: date) -> str:
 
 
 def _day(cell: str) -> str:
-    first, last = _date(date(FIRST_YEAR, 1, 1)), _date(date(LAST_YEAR, 12, 31))
-    return (
-        f"case when cast({cell} as date) between {first} and {last} then cast({cell} as date) end"
-    )
+    first, after = _date(date(FIRST_YEAR, 1, 1)), _date(date(LAST_YEAR + 1, 1, 1))
+    return f"case when {cell} >= {first} and {cell} < {after} then cast({cell} as date) end"
 
 
 def _in_month(cell: str, month: Month) -> str:
