@@ -37,15 +37,15 @@ def compare(
     """Fit candidates for several K, and write a page that compares them. Publishes nothing."""
     from banksom.cli.session import prefect_running
     from banksom.features.own import check_own_features
+    from banksom.ledger.fetching import check_paths
     from banksom.operations.comparison import compare_candidates, published_features
-    from banksom.operations.sources import take_stamps
     from banksom.workspace import Workspace
 
     ks, month = _parse_ks(k), None if as_of is None else Month.parse(as_of)
     workspace = Workspace(folder.absolute())
     settings = _origin(workspace, config).settings()
     if not workspace.exists():
-        take_stamps(settings, workspace)  # a mistyped --workspace should leave no folder
+        check_paths(settings, workspace)  # a mistyped --workspace should leave no folder
     with holding(workspace, wait) as terminal:
         month = month or max(workspace.published_months(), default=None)
         if month and (features := published_features(settings, workspace, month)):
