@@ -19,7 +19,7 @@ from banksom.tracking.drift import measure_drift, take_baseline
 from banksom.tracking.history import History
 from banksom.tracking.matching import continuations, ids_of, numbers_after, wholes
 from banksom.tracking.merging import with_merges
-from banksom.tracking.rebuilding import earlier_fit
+from banksom.tracking.rebuilding import earlier_decision, earlier_fit
 from banksom.tracking.splitting import with_splits
 
 ASKED = "A refit was asked for."
@@ -86,6 +86,10 @@ def decide(
         return False, f"It was adopted by {adoption.by} on {adoption.at[:10]}."
     if settings.model.refit == "always":
         return True, 'model.refit is "always".'
+    if settings.model.refit == "on-drift" and (
+        then := earlier_decision(settings, history, review.drift)
+    ):
+        return then.refitted, then.reason
     if not review.drift.drifted:
         return False, "No measure of drift is past its limit."
     exceeded = [each for each in review.drift.measures if each.exceeded]

@@ -16,6 +16,7 @@ from banksom.records import Adoption, StageResult
 from banksom.settings import Settings
 from banksom.tracking.overrides import Overrides, lasting, overridden
 from banksom.workspace import Workspace
+from banksom.workspace.manifest import Manifest, read_manifest
 from banksom.workspace.models import MODEL_FILE, KnownModel, known_models, read_adoptions
 from banksom.workspace.results import Published
 
@@ -27,6 +28,8 @@ class History(StageResult):
     month: Month
     earlier: list[Published]
     """The months before this one. An earlier run of this month does not count."""
+    own: Manifest | None
+    """Of that earlier run, if the month is published."""
     numbering: Published | None
     """Whose numbers and names to take: the previous month's, else this or a later month's."""
     is_refit_asked: bool
@@ -83,6 +86,7 @@ def read_history(
     history = History(
         month,
         earlier,
+        read_manifest(workspace.published(month)),
         next(iter(earlier[-1:] or published), None),
         is_refit_asked,
         {id: m for id, m in known.items() if m.record.last_run and m.record.fitted <= str(month)},

@@ -4,6 +4,7 @@ A new fit would mostly be the same, but not after an upgrade, and it would take 
 whatever was published for the month in between.
 """
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -12,10 +13,29 @@ import pandas as pd
 from banksom.catalogue import Catalogue
 from banksom.errors import BanksomError
 from banksom.modelling.model import Model
+from banksom.records import DriftReport, ModelSummary
 from banksom.settings import Settings
 from banksom.tracking.drift import take_baseline
 from banksom.tracking.history import History, load_known
 from banksom.tracking.overrides import EDITS, differences
+
+
+def earlier_decision(
+    settings: Settings, history: History, drift: DriftReport
+) -> ModelSummary | None:
+    """What became of the standing model when the month was published, if it drifts as it did then.
+
+    The rules of another version, or a rebuilt month before it, must not rewrite that.
+    """
+    if not (history.own and (then := history.own.drift)) or history.own.model.adopted:
+        return None
+    recorded, policy = history.own.settings["model"], settings.model.model_dump()
+    is_same = (
+        all(recorded[key] == policy[key] for key in ("refit", "drift"))
+        and then.model == drift.model
+        and all(math.isclose(then.features.get(name, -1), x) for name, x in drift.features.items())
+    )
+    return history.own.model if is_same else None
 
 
 def earlier_fit(

@@ -131,6 +131,9 @@ def test_a_shift_brings_a_refit_in_its_second_month_with_its_reason(month):
     # The drift that replaced the old model does not count against the new one.
     back = month(3)
     assert (back.model.id, back.manifest.drift.drifted) == (third.model.id, True)
+    # Nor does a rebuild of the month before undo a refit that has been published.
+    assert not month(1).manifest.drift.drifted
+    assert month(2, shifted()).model == third.model
 
 
 def test_odd_months_that_are_not_in_a_row_replace_no_model(month):
