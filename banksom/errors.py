@@ -9,5 +9,9 @@ class MissingMonthError(BanksomError):
     """A month that the run needs has no rows: its extract may still come."""
 
 
+class UnreachableError(MissingMonthError):
+    """A server is away, or the connection was cut. The schedule waits as for a late extract."""
+
+
 class GateError(BanksomError):
     """A gate found broken expectations."""

@@ -1,6 +1,6 @@
 """From PostgreSQL to the ledger, against a bare ADBC fetch of the same table.
 
-python benchmarks/warehouse.py [--rows 10000000] [--months 12] [--no-index]
+python benchmarks/warehouse.py [--rows 10000000] [--months 12]
 
 It starts a server of its own. Each measurement is a process, so that its memory is its own.
 """
@@ -76,7 +76,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--months", type=int, default=12)
-    parser.add_argument("--no-index", action="store_true", help="on the time")
     options = parser.parse_args()
     rows = -(-options.rows // options.months)
     sizes = {"rows": rows, "clients": rows // ROWS_A_CLIENT_MONTH}
@@ -85,20 +84,21 @@ def main():
         server.sql(TABLE)
         for month in range(options.months):
             server.sql(MONTH.format(month=month, **sizes))
-        if not options.no_index:
-            server.sql('create index on transactions ("timestamp")')
         server.sql("vacuum analyze transactions")
-        pairs = [(measure(fetch), measure(to_ledger, Path(folder, name))) for name in "ab"]
-        (bare, _, fetched), (ours, _, stored) = map(min, zip(*pairs, strict=True))
-        assert fetched == stored
-        print(
-            f"{stored:,} rows in {options.months} months: {ours / bare:.2f} times a bare fetch "
-            f"({ours:.1f} s against {bare:.1f} s), in {max(pair[1][1] for pair in pairs):.2f} GB"
-        )
+        bare, _, fetched = min(measure(fetch) for _ in range(2))
+        print(f"A bare fetch of {fetched:,} rows in {options.months} months: {bare:.1f} s")
+
+        def compare(title, workspace, expected):
+            seconds, peak, stored = measure(to_ledger, Path(folder, workspace))
+            assert stored == expected
+            print(f"{title}: {seconds / bare:.2f} times as long ({seconds:.1f} s), {peak:.2f} GB")
+
+        compare("To the ledger, without an index", "plain", fetched)
+        server.sql('create index on transactions ("timestamp")')
+        compare("To the ledger, with an index on the time", "indexed", fetched)
         server.sql(MONTH.format(month=options.months, **sizes) + "; vacuum analyze transactions")
-        for title in ("One more month", "Nothing new"):
-            seconds, _, _ = measure(to_ledger, Path(folder, "b"))
-            print(f"{title}: {seconds / bare:.2f} times that fetch ({seconds:.1f} s)")
+        compare("One more month", "indexed", fetched + rows)
+        compare("Nothing new", "indexed", fetched + rows)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from banksom.io.reading.typed import keep_rows
 from banksom.ledger.clients import refuse_bad_ids, respellings
 from banksom.ledger.fetching import SourceFile
 from banksom.ledger.ledger import Ledger, Part, Unheld
+from banksom.ledger.mapping import id_columns
 from banksom.ledger.storage import (
     Tally,
     is_intact,
@@ -49,8 +50,8 @@ def give_to_holders(
         listings.append(_accounts_of(db, by_account, month, cache, scratch))
         db.view("month_accounts", [listings[-1] / "accounts.parquet"])
         (found,) = db.arrow("ledger/holder_matches").to_pylist()
-        unheld[month] = Unheld(found["count_unheld"], found["count_accounts"], found["unheld_rows"])
-        if found["count_unheld"] == found["count_accounts"]:
+        unheld[month] = Unheld(*(found[f"count_{name}"] for name in Unheld._fields))
+        if unheld[month].accounts == unheld[month].among:
             continue
         entry = cache / fingerprint(own.entry.name, found["content_sum"], is_split)
         if not is_intact(entry, scratch, rehash=rehash):
@@ -75,8 +76,7 @@ def _load_holders(db: Database, settings: Settings, file: SourceFile, scratch: P
     """Make the table `holders`."""
     source = settings.source
     file_format = source.model_copy(update={"delimiter": None, "sheet": None})
-    client_name = source.columns.account_id and source.columns.client_id
-    names = {"account_id": source.account_column, "client_id": client_name or "client_id"}
+    names = dict(zip(("account_id", "client_id"), id_columns(source), strict=True))
     with open_table(
         db,
         file.path,

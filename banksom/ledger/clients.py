@@ -12,6 +12,7 @@ from banksom.io.reading.table import Table
 from banksom.io.reading.typed import keep_rows
 from banksom.ledger.fetching import SourceFile
 from banksom.ledger.ledger import Ledger
+from banksom.ledger.mapping import id_columns
 from banksom.ledger.storage import view_rows
 from banksom.months import Month
 from banksom.settings import Settings
@@ -33,7 +34,7 @@ def load_client_table(
         return False
     # The delimiter and sheet that are set describe the transactions.
     file_format = source.model_copy(update={"delimiter": None, "sheet": None})
-    names = ["client_id", source.columns.client_id or "client_id", "month", "quality_banking"]
+    names = ["client_id", id_columns(source)[1], "month", "quality_banking"]
     with (
         connect(settings.resources, scratch) as db,
         open_table(

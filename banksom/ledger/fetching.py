@@ -112,6 +112,12 @@ def is_fetched(settings: Settings, workspace: Workspace) -> bool:
     return all(_remembered(settings, workspace, part) for part in _remote_parts(settings))
 
 
+def forget_unused(settings: Settings, workspace: Workspace) -> None:
+    for folder in workspace.cache.glob("fetched/*"):
+        if folder.name not in _remote_parts(settings):
+            discard(folder, workspace.scratch)
+
+
 def _remote_parts(settings: Settings) -> set[str]:
     source = settings.source
     parts = {key for key, table in source.side_tables.items() if not isinstance(table.file, Path)}

@@ -56,13 +56,15 @@ def count_rows(ledger: Ledger, as_of: Month) -> dict[str, Any]:
             else:
                 excluded["repeated id"] += tally.rows
     excluded["repeated id"] -= sum(tally.rows for tally in used)
-    excluded["no holder"] = sum(each.rows for m, each in ledger.unheld.items() if m <= as_of)
+    unheld = [each for month, each in ledger.unheld.items() if month <= as_of]
+    excluded["no holder"] = sum(each.rows for each in unheld)
+    untyped = sum(t.rows - t.typed for t in used) - sum(each.untyped_rows for each in unheld)
     has_types = any("type" in extract.columns for extract in ledger.extracts)
     return {
         "read": sum(extract.rows for extract in ledger.extracts),
         "used": sum(tally.rows for tally in used) - excluded["no holder"],
         "excluded": dict(+excluded),
-        "unmatched": sum(tally.rows - tally.typed for tally in used) if has_types else 0,
+        "unmatched": untyped if has_types else 0,
     }
 
 

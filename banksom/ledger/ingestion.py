@@ -19,7 +19,14 @@ from banksom.io.reading.partitions import partition_values
 from banksom.ledger.accounts import give_to_holders
 from banksom.ledger.duplicates import merge_month
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
-from banksom.ledger.fetching import PLACES, REHASHED_BYTES, SourceFile, side_file, transaction_files
+from banksom.ledger.fetching import (
+    PLACES,
+    REHASHED_BYTES,
+    SourceFile,
+    forget_unused,
+    side_file,
+    transaction_files,
+)
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import Hints, column_names
 from banksom.ledger.rejects import REJECTS_FILE
@@ -48,6 +55,7 @@ def ingest(settings: Settings, workspace: Workspace) -> Ledger:
     """Read the listed files that are new or changed, and forget those no longer listed."""
     files = transaction_files(settings, workspace)
     workspace.create()
+    forget_unused(settings, workspace)
     for _ in files:
         with suppress(DamagedCacheError):  # the entry is gone, so its file is read again
             return _ingest(settings, workspace, files)

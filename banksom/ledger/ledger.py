@@ -34,6 +34,7 @@ class Unheld(NamedTuple):
     accounts: int
     among: int
     rows: int
+    untyped_rows: int
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def column_names(source: Source) -> dict[str, str]:
     """The name to look for, for each field that the settings use."""
     names = {field: field if name is None else name for field, name in source.columns}
     if source.accounts:  # the rows are stored by account, and then given to its holders
-        names["client_id"], names["account_id"] = source.account_column, ""
+        names["client_id"], names["account_id"] = id_columns(source)[0], ""
     if source.columns.debit:
         names["amount"] = ""
     # Rules for the bank's own channels alone only add to the type column.
@@ -55,6 +55,18 @@ def column_names(source: Source) -> dict[str, str]:
         if source.columns.type is None and source.direction.column.lower() == "type":
             names["type"] = ""
     return {field: name for field, name in names.items() if name}
+
+
+def id_columns(source: Source) -> tuple[str, str]:
+    """The names of the account and of the client.
+
+    A draft for transactions without clients calls the account a client. With source.accounts
+    added to it, that column is the account again.
+    """
+    account, client = source.columns.account_id, source.columns.client_id or "client_id"
+    if source.accounts and (client == account or words.named([client], "account_id")):
+        return account or client, "client_id"
+    return account or "account_id", client
 
 
 def code_columns(source: Source) -> list[str]:

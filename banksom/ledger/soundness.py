@@ -50,7 +50,7 @@ def check_files(ledger: Ledger, as_of: Month, source: Source) -> Iterator[Findin
 
 def check_holders(ledger: Ledger, window: Sequence[Month]) -> Iterator[Finding]:
     """One account without a holder may be the bank's own, however small the bank."""
-    for month, (accounts, among, _) in ledger.unheld.items():
+    for month, (accounts, among, *_) in ledger.unheld.items():
         if month in window and accounts > 1:
             detail = f"{accounts:,} of {among:,} accounts"
             yield Finding("unheld_share", accounts / among, str(month), (), month, detail)

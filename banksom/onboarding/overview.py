@@ -98,7 +98,10 @@ def _rows(settings: Settings, ledger: Ledger, as_of: Month) -> str:
         *(f"  {count:,} excluded: {reason}" for reason, count in rows["excluded"].items()),
     ]
     if unheld := ledger.unheld.get(as_of):
-        lines.append(f"{unheld.accounts:,} of its {unheld.among:,} accounts have no holder.")
+        lines.append(
+            f"{unheld.accounts:,} of the month's {unheld.among:,} accounts have no holder."
+        )
+        lines.append("Below, a joint account's rows count once for each holder.")
     if not settings.source.timezone and any(e.style.dates.is_universal for e in ledger.extracts):
         lines.append("The times are in UTC. If the bank's days are not, set source.timezone.")
     return "\n".join(lines)

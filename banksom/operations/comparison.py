@@ -36,7 +36,7 @@ from banksom.workspace.models import (
 from banksom.workspace.results import Published
 
 PAGE_FILE = "comparison.html"
-DEFINES_FEATURES = (*OF_THE_FEATURES, "source.rules", "source.columns")
+DEFINES_FEATURES = (*OF_THE_FEATURES, "source.rules", "source.columns", "source.accounts")
 
 log = logging.getLogger(__name__)
 

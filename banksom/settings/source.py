@@ -157,11 +157,6 @@ class Source(Rows, FileFormat):
         return [rows for rows in tables if rows.is_in_database]
 
     @property
-    def account_column(self) -> str:
-        """With `accounts`. A draft for transactions without clients calls the account a client."""
-        return self.columns.account_id or self.columns.client_id or "account_id"
-
-    @property
     def has_sides(self) -> bool:
         """Whether a code or a column, and not the amount's sign, tells debits from credits."""
         return self.direction is not None or bool(self.columns.debit)

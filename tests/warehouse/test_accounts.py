@@ -86,6 +86,14 @@ def test_a_new_account_spares_the_old_months_and_a_new_holder_does_not(tmp_path)
     assert january[1][1] != january[2][1]
 
 
+def test_a_client_column_of_the_transactions_is_not_taken_for_the_account(tmp_path):
+    rows = [{"customer": "1", "account_id": "2", "timestamp": "2025-02-01", "amount": -1}]
+    write_csv(tmp_path / "holders.csv", [{"Account ID": n, "Customer": f"K{n}"} for n in "12"])
+    source = {"files": write_csv(tmp_path / "a.csv", rows), "columns": {"client_id": "customer"}}
+    settings = Settings(source=source | {"accounts": tmp_path / "holders.csv"})
+    assert read_back(ingest(settings, Workspace(tmp_path / "workspace")))[0][0] == "K2"
+
+
 def test_berka_by_client(public_data, tmp_path):
     berka = public_data / "berka"
     text = (berka / "banksom.toml").read_text().replace("trans.asc", str(berka / "trans.asc"))

@@ -9,7 +9,7 @@ from uuid import UUID
 import pyarrow.parquet as pq
 import pytest
 
-from banksom.errors import BanksomError, MissingMonthError
+from banksom.errors import BanksomError, MissingMonthError, UnreachableError
 from banksom.io.remote.tables import RemoteTable
 from banksom.ledger import ingest, load_client_table
 from banksom.ledger.soundness import check_files
@@ -19,7 +19,15 @@ from banksom.settings import Settings, load_settings
 from banksom.workspace import Workspace
 from tests.ledger.bank import as_tuples, changed, in_month, make_rows, read_back, write_csv
 from tests.warehouse.servers import LOOPBACK, PASSWORD, Line
-from tests.warehouse.support import COLUMNS, copies, fetched_since, load, to_postgres, to_sqlite
+from tests.warehouse.support import (
+    COLUMNS,
+    copies,
+    fetched_since,
+    load,
+    to_duckdb,
+    to_postgres,
+    to_sqlite,
+)
 
 ROWS = make_rows(clients=6, months=3)
 MARCH = Month.parse("2025-03")
@@ -120,6 +128,17 @@ def test_sqlite_cells_of_any_type(tmp_path):
     assert rows[1:] == [("7", datetime(2025, 3, 1), -1, "other", None)] * 1500
 
 
+def test_duckdb_types(tmp_path):
+    row = {"client_id": 10**30 + 1, "timestamp": "2025-03-01 10:00:00.123456789", "amount": -1.5}
+    row |= {"type": "pos", "term": "1 day", "tags": "[1]"}
+    columns = "client_id hugeint, timestamp timestamp_ns, amount float, type enum('pos'), "
+    source = to_duckdb(tmp_path / "a.db", [row], columns + "term interval, tags int[]")
+    moment = datetime(2025, 3, 1, 10, 0, 0, 123456)
+    ((client, at, *rest),) = read_back(load(tmp_path, **source))
+    assert (client, rest) == (str(10**30 + 1), [Decimal("-1.5"), "pos", None])
+    assert abs(at - moment).microseconds <= 1
+
+
 def test_a_query_a_client_table_and_a_draft(database, tmp_path):
     rows = changed(ROWS, balance=None)
     source = database.add(
@@ -151,7 +170,7 @@ def test_a_cut_connection_loses_and_doubles_nothing(postgres, tmp_path, monkeypa
         load(tmp_path / "whole", **source)
     with Line(postgres.port, most=whole.received - 60_000) as line:
         monkeypatch.setenv("BANK_DB", postgres.url(port=line.port))
-        with pytest.raises(BanksomError, match=r"core.transactions .* the connection was cut"):
+        with pytest.raises(UnreachableError, match=r"core.transactions .* the connection was cut"):
             load(tmp_path, **source)
     before = copies(tmp_path)
     monkeypatch.setenv("BANK_DB", postgres.url())

@@ -12,12 +12,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from banksom.errors import BanksomError
+from banksom.errors import BanksomError, UnreachableError
 from banksom.io.remote.dialects import DIALECTS, Access, Dialect
 from banksom.io.remote.secrets import require_url
 from banksom.settings.places import Address
 
 CUT = "the connection was cut. Nothing was lost or doubled: run again"
+AWAY = "no server answers there"
+LOCKED = "another program has locked it. Run again later"
 FAULTS = {
     "authentication failed": "the user or the password is wrong",
     "no password supplied": "it asks for a password. Add it to the URL in the environment or the "
@@ -28,10 +30,10 @@ FAULTS = {
     "malformed, or its host is unknown. In a password, write @ as %40, / as %2F and % as %25",
     "terminating connection|closed the connection|connection (has been|is) closed|SSL SYSCALL"
     "|no connection to the server|Connection reset|receive data from server": CUT,
-    "Connection refused|timeout expired|Is the server running": "no server answers there",
+    "Connection refused|timeout expired|Is the server running|system is (starting|shutting)": AWAY,
     "statement timeout": "the server's statement_timeout ended the query. Raise it for this user",
     "conflict with recovery": "the replica ended the query. Run again, or name the primary",
-    "is locked|set lock on file|lock timeout": "another program has locked it. Run again later",
+    "is locked|set lock on file|lock timeout": LOCKED,
     "not a (valid DuckDB )?database|malformed|[Cc]orrupt": "the file is damaged or of another kind",
     "read.?only": "it is read-only. A source's query may change nothing",
     "permission denied|must be owner": "this user lacks the permission",
@@ -58,7 +60,9 @@ class RemoteDatabase:
         except Exception as error:
             is_drivers = hasattr(error, "sqlstate")
             if is_drivers or isinstance(error, pa.ArrowException | OSError | sqlite3.Error):
-                raise BanksomError(f"Cannot {task} {self.address}: {_fault(error)}.") from None
+                fault = _fault(error)
+                kind = UnreachableError if fault in (CUT, AWAY, LOCKED) else BanksomError
+                raise kind(f"Cannot {task} {self.address}: {fault}.") from None
             raise
 
 

@@ -6,7 +6,8 @@ import sqlite3
 import zlib
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
@@ -91,6 +92,9 @@ class Dialect:
     def table_sql(self, table: str) -> str:
         return ".".join(map(self.quoted, name_parts(table)))
 
+    def date_sql(self, day: date) -> str:
+        return f"cast('{day}' as date)"
+
     def schema(self, relation: str) -> pa.Schema:
         return self.arrow(f"select * from {relation} t where 1 = 0").schema
 
@@ -171,6 +175,10 @@ class PostgreSQL(Dialect):
             self.execute("set transaction isolation level repeatable read, read only")
             self.execute(f"set local timezone = {literal(self.access.zone)}")
 
+    def date_sql(self, day: date) -> str:
+        """It takes the column's type. A date would be converted again for every row."""
+        return f"'{day}'"
+
     def columns(self, relation: str) -> list[Column]:
         own = {name: f"t.{self.quoted(name)}" for name in self.schema(relation).names}
         # coalesce gives a domain's base type.
@@ -235,6 +243,13 @@ class DuckDB(Dialect):
         )
         self.execute(f"set timezone = {literal(self.access.zone)}")
 
+    def columns(self, relation: str) -> list[Column]:
+        """Parquet cannot hold all of the other types, such as an interval."""
+        return [
+            replace(column, sql=f"{column.sql}::varchar") if column.kind == "other" else column
+            for column in super().columns(relation)
+        ]
+
     def summarise(
         self, relation: str, columns: Sequence[Column], key: str, shown: str, codes: Sequence[str]
     ) -> list[tuple[Any, ...]]:
@@ -281,9 +296,12 @@ class SQLite(Dialect):
         """SQLite has no hash, and only Python's own connection can be given one."""
         row = " || ',' || ".join(f"quote(t.{self.quoted(column.name)})" for column in columns)
         digest = f"sum(crc32(cast({row} as blob)))"
+        self.adbc.close()  # two copies of SQLite in one process would release each other's locks
         with closing(sqlite3.connect(self._uri(), BUSY_MILLISECONDS / 1000, uri=True)) as own:
             own.create_function("crc32", 1, zlib.crc32)
-            return own.execute(_summary(relation, key, shown, [digest])).fetchall()
+            groups = own.execute(_summary(relation, key, shown, [digest])).fetchall()
+        self.connect()
+        return groups
 
     def _uri(self) -> str:
         return f"file:{quote(bytes(self.file()))}?mode={'rwc' if self.access.is_writing else 'ro'}"

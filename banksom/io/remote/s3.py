@@ -12,19 +12,22 @@ from pathlib import Path, PurePosixPath
 
 from pyarrow import fs
 
-from banksom.errors import BanksomError, MissingMonthError
+from banksom.errors import BanksomError, MissingMonthError, UnreachableError
 from banksom.io.reading import files
 
 REQUESTS_AT_ONCE = 8
 BYTES_AT_ONCE = 1 << 25
 CONNECT_SECONDS, SILENT_SECONDS = 10, 120
+CUT = (
+    "the server does not answer, or the connection was cut. Check AWS_ENDPOINT_URL and run again, "
+    "which goes on where this stopped"
+)
 FAULTS = {
     "ACCESS_DENIED|SIGNATURE|INVALID_ACCESS|Token|status 40[13]": "access was denied. Check "
     "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and their right to list and read",
     "NO_SUCH_BUCKET": "there is no such bucket",
     "Redirect|status 301|region": "the bucket is in another region. Set AWS_REGION",
-    "NETWORK_CONNECTION|TIMEOUT": "the server does not answer, or the connection was cut. Check "
-    "AWS_ENDPOINT_URL and run again, which goes on where this stopped",
+    "NETWORK_CONNECTION|TIMEOUT": CUT,
 }
 
 
@@ -138,4 +141,5 @@ def _plain_errors(url: str) -> Iterator[None]:
         known = (words for pattern, words in FAULTS.items() if re.search(pattern, said))
         code = re.match(r" (\w+)", said)
         fault = next(known, f"the request failed ({code[1] if code else 'not found'}). Run again")
-        raise BanksomError(f"Cannot read {url}: {fault}.") from None
+        kind = UnreachableError if fault == CUT else BanksomError
+        raise kind(f"Cannot read {url}: {fault}.") from None

@@ -60,7 +60,7 @@ class RemoteTable:
         cell = f"t.{self.dialect.quoted(dated.name)}"
         coded = [each.sql for i, each in enumerate(self.columns) if i in {*map(header.find, codes)}]
         with self._plain_errors():
-            key = _day(cell) if dated.kind == "time" else self._day_prefix(dated, cell)
+            key = self._day(cell) if dated.kind == "time" else self._day_prefix(dated, cell)
             shown = "0" if dated.kind == "time" else self._text(cell)
             groups = self.dialect.summarise(self.relation, self.columns, key, shown, coded)
         if not groups:
@@ -75,7 +75,7 @@ class RemoteTable:
         pieces = []
         for month, own in by_month.items():
             if dated.kind == "time":
-                condition = _in_month(cell, month) if month else f"{key} is null"
+                condition = self._in_month(cell, month) if month else f"{key} is null"
             elif month:
                 condition = f"{key} in ({_listed({day for day, *_ in own})})"
             else:
@@ -136,6 +136,19 @@ class RemoteTable:
             arrays.append(array)
         return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
 
+    def _day(self, cell: str) -> str:
+        first, after = (self.dialect.date_sql(date(y, 1, 1)) for y in (FIRST_YEAR, LAST_YEAR + 1))
+        return f"case when {cell} >= {first} and {cell} < {after} then cast({cell} as date) end"
+
+    def _in_month(self, cell: str, month: Month) -> str:
+        """The ranges serve an index. A row's day is worked out only near the month's ends."""
+
+        def days(margin: int) -> str:
+            first, last = month.first_day - timedelta(margin), month.last_day + timedelta(margin)
+            return f"between {self.dialect.date_sql(first)} and {self.dialect.date_sql(last)}"
+
+        return f"{cell} {days(2)} and ({cell} {days(-1)} or cast({cell} as date) {days(0)})"
+
     def _day_prefix(self, column: Column, cell: str) -> str:
         """SQL for what the rows of one day share, in a column of text or numbers."""
         text = self._text(cell)
@@ -173,24 +186,6 @@ class RemoteTable:
 
     def _plain_errors(self) -> AbstractContextManager[None]:
         return self.database.plain_errors(f"read {self.name} from")
-
-
-def _date(day: date) -> str:
-    return f"cast('{day}' as date)"
-
-
-def _day(cell: str) -> str:
-    first, after = _date(date(FIRST_YEAR, 1, 1)), _date(date(LAST_YEAR + 1, 1, 1))
-    return f"case when {cell} >= {first} and {cell} < {after} then cast({cell} as date) end"
-
-
-def _in_month(cell: str, month: Month) -> str:
-    """The wider range lets the database use an index, or skip partitions."""
-    first, last, day = month.first_day, month.last_day, timedelta(1)
-    return (
-        f"{cell} between {_date(first - day)} and {_date(last + 2 * day)} "
-        f"and cast({cell} as date) between {_date(first)} and {_date(last)}"
-    )
 
 
 def _listed(keys: set[Any]) -> str:
