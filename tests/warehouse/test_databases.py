@@ -139,6 +139,7 @@ def test_duckdb_types(tmp_path):
     assert abs(at - moment).microseconds <= 1
 
 
+@pytest.mark.parametrize("database", ["postgresql", "sqlite"], indirect=True)
 def test_a_query_a_client_table_and_a_draft(database, tmp_path):
     rows = changed(ROWS, balance=None)
     source = database.add(
