@@ -50,7 +50,7 @@ from banksom.tasks.output import delivering
 from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
-from banksom.tasks.runner import finished, require_workers, shared, task_runner
+from banksom.tasks.runner import finished, metered, require_workers, shared, task_runner
 from banksom.tasks.sources import read_sources
 from banksom.tracking.decision import awaits_approval
 from banksom.tracking.history import History
@@ -133,9 +133,11 @@ def prepare_inputs(
     delivery = check_delivery(run, ledger)
     planned = plan_buckets(run, ledger, wait_for=[delivery])
     each = unmapped(shared(run, planned.buckets))
-    buckets = finished(
-        summarise_bucket.map(each, unmapped(ledger), unmapped(planned), range(planned.buckets))
+    rows = sum(map(ledger.count_rows, planned.missing_months()))
+    buckets = summarise_bucket.map(
+        each, unmapped(ledger), unmapped(planned), range(planned.buckets)
     )
+    finished(metered(buckets, f"{run.month} summing up", rows))
     partials = check_partials(run, ledger, planned, buckets)
     clients = find_eligible_clients(run, partials)
     features = build_features(run, ledger, partials, clients, history)

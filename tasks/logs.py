@@ -20,7 +20,8 @@ class _ToRunLog(logging.Handler):
     """The core knows no Prefect, yet its news, such as a wait for the lock, belongs in the UI."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if FlowRunContext.get() and not hasattr(record, "phase"):
+        is_line = getattr(record, "is_line", not hasattr(record, "phase"))
+        if FlowRunContext.get() and is_line:
             get_run_logger().log(record.levelno, "%s", record.getMessage())
             if deployment.id:
                 print(record.getMessage(), flush=True)

@@ -8,6 +8,7 @@ from prefect.futures import PrefectFutureList
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from banksom.errors import BanksomError
+from banksom.progress import Meter
 from banksom.settings.resources import Resources
 from banksom.workspace.run import Run
 
@@ -37,6 +38,15 @@ def shared(run: Run, jobs: int) -> Run:
     whole = run.settings.resources
     resources = whole.one_thread() if whole.dask_scheduler else whole.share(jobs)
     return replace(run, settings=run.settings.model_copy(update={"resources": resources}))
+
+
+def metered(futures: PrefectFutureList[R], title: str, rows: int) -> PrefectFutureList[R]:
+    """Show how far tasks have come that share `rows` about equally."""
+    meter = Meter(title, len(futures))
+    for future in futures:
+        future.wait()
+        meter.advance(1, rows // len(futures))
+    return futures
 
 
 def finished(futures: PrefectFutureList[R]) -> PrefectFutureList[R]:

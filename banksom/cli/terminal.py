@@ -33,6 +33,10 @@ class Terminal(logging.Handler):
         if phase := getattr(record, "phase", None):
             self.begin(" ".join(PHASES.get(word, word) for word in phase.split(" ", 1)))
             self.spinner.update(self.line, description=record.getMessage())
+        elif hasattr(record, "is_line"):
+            self.spinner.update(self.line, description=record.getMessage())
+            if record.is_line and not self.console.is_terminal:
+                self.console.print(record.getMessage())
         elif record.levelno >= logging.WARNING:
             self.console.print(f"Warning: {record.getMessage()}", style="yellow")
         else:

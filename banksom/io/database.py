@@ -12,8 +12,6 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from banksom.errors import BanksomError
-from banksom.paths import printable
 from banksom.settings.resources import Resources
 
 # The rest is for Python, the libraries and the arrays that leave DuckDB.
@@ -65,10 +63,6 @@ def literal_path(path: Path) -> str:
 @contextmanager
 def connect(resources: Resources, scratch: Path | None = None) -> Iterator[Database]:
     """Open a database that spills under `scratch`, which is client data like the rest."""
-    if scratch and printable(scratch) != str(scratch):
-        raise BanksomError(
-            f"The name {printable(scratch)} is not UTF-8. Choose another --workspace."
-        )
     with (
         tempfile.TemporaryDirectory(dir=scratch) as spill,
         duckdb.connect(config=limits(resources, Path(spill))) as connection,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -21,8 +22,8 @@ from banksom.ledger.storage import (
     tally,
     verify_entry,
     view_rows,
-    write_partitions,
 )
+from banksom.ledger.writing import write_partitions
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace.cache import new_entry
@@ -57,7 +58,11 @@ def give_to_holders(
         if not is_intact(entry, scratch, rehash=rehash):
             _verify(own, month, scratch)
             view_rows(db, "stored", by_account.files(month))
-            values = {"month": month.index, "buckets": by_account.buckets, "is_split": is_split}
+            values: dict[str, Any] = {
+                "month": month.index,
+                "buckets": by_account.buckets,
+                "is_split": is_split,
+            }
             with new_entry(entry, scratch) as folder:
                 rows = folder / "rows"
                 write_partitions(db, settings.resources, sql_text("ledger/held"), rows, **values)

@@ -245,10 +245,11 @@ class _Review:
 
     def signs(self) -> Iterator[Finding]:
         """These need no history, so they also find a fault that every month has."""
+        extracts = {month: sources(self.ledger, month) for month in self.history.months}
         for row in self.history.summary("signs"):
             if (month := Month(row["month_index"])) < self.comparison.first_judged:
                 continue
-            rows = (Rows.of_month(sources(self.ledger, month)[row["source_number"]], month),)
+            rows = (Rows.of_month(extracts[month][row["source_number"]], month),)
             flipped, adding_up = row["count_flipped"], row["count_adding_up"]
             if flipped >= max(TELLING_ROWS, row["count_balances"] / 4):
                 share = flipped / (flipped + adding_up)

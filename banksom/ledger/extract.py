@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from banksom.ledger import mapping, rejects
 from banksom.ledger.mapping import Fields, Hints, Style
 from banksom.ledger.rejects import Reject
 from banksom.ledger.signs import Notations, Signs, usual_signs
-from banksom.ledger.storage import Tally, stored_files, tally, view_rows, write_partitions
+from banksom.ledger.storage import Tally, stored_files, tally, view_rows
+from banksom.ledger.writing import write_partitions
 from banksom.months import Month
 from banksom.settings.resources import Resources
 from banksom.settings.source import Source
@@ -44,6 +45,8 @@ class Extract:
     rejects: tuple[Reject, ...]
     cut_off_at: int | None
     has_lines: bool
+    is_of_batch: bool = False
+    """Its style was found in a batch of files, and not in the file by itself."""
     name: str = ""
     origin: str = ""
     path: Path = Path()
@@ -78,12 +81,13 @@ def read_extract(
     signs: Signs | None,
     min_buckets: int,
     folder: Path,
+    on_rows: Callable[[int], None],
 ) -> Extract:
     """Without `signs`, the file's first rows stand in until the whole source has been read."""
     fields = mapping.find_fields(table, source)
     _check_disk(table, folder)
     style = mapping.find_style(db, table, source, fields, hints, whole=False)
-    signs = signs or _first_signs(db, table, source, fields, style)
+    signs = signs or first_signs(db, table, source, fields, style)
     months = _months_spanned(db, table, source, fields, style)
     buckets = max(min_buckets, buckets_for(table.rows / months, resources))
     expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
@@ -93,7 +97,7 @@ def read_extract(
         shutil.rmtree(folder / "rows", ignore_errors=True)
         columns = mapping.define_mapped(db, table, source, fields, replace(style, signs=signs))
         query = _only(columns, "ledger/partitioned")
-        outcomes = write_partitions(db, resources, query, folder / "rows", buckets=buckets)
+        outcomes = write_partitions(db, resources, query, folder / "rows", on_rows, buckets=buckets)
         total = sum(outcomes.values(), Counter[str]())
         unused = Counter({name: total[name] for name in (*rejects.HARMLESS, *rejects.UNREADABLE)})
         return columns, outcomes, unused + Counter(columns=table.count_malformed())
@@ -144,7 +148,7 @@ def rebucket(
     replace(extract, buckets=buckets).save(folder)
 
 
-def _first_signs(db: Database, table: Table, source: Source, fields: Fields, style: Style) -> Signs:
+def first_signs(db: Database, table: Table, source: Source, fields: Fields, style: Style) -> Signs:
     if not source.has_sides:
         return Signs()
     mapping.define_mapped(db, table, source, fields, style)

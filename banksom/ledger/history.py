@@ -99,13 +99,17 @@ def _summarise(db: Database, ledger: Ledger, month: Month, folder: Path) -> None
     totals = folder / "totals.parquet"
     db.write("delivery/totals", totals, month=month.index, sampled_clients=SAMPLED_CLIENTS)
     stride = int(pd.read_parquet(totals)["stride"].item())
-    for number, extract in enumerate(sources(ledger, month)):
-        buckets = range(0, ledger.buckets, stride)  # the others hold no sampled client
-        files = [f for b in buckets for f in stored_files(extract.folder / "rows", month, b)]
-        view_rows(db, "stored", files)
-        into = "insert into sampled" if number else "create or replace temp table sampled as"
-        values = {"source": number, "stride": stride}
-        db.connection.execute(f"{into}\n{sql_text('delivery/sample')}", values)
+    source_of_file = {
+        file: number
+        for number, extract in enumerate(sources(ledger, month))
+        for bucket in range(0, ledger.buckets, stride)  # the others hold no sampled client
+        for file in stored_files(extract.folder / "rows", month, bucket)
+    }
+    view_rows(db, "stored", [*source_of_file], numbered=True)
+    values: dict[str, Any] = {"sources": [*source_of_file.values()], "stride": stride}
+    db.connection.execute(
+        f"create or replace temp table sampled as {sql_text('delivery/sample')}", values
+    )
     db.define("delivery/sample_duplicates")
     for name in SUMMARIES:
         values = {"month": month.index} | ({"stride": stride} if name == "ids" else {})

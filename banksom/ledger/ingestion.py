@@ -2,10 +2,11 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Sequence
+import tempfile
+from collections import Counter, UserList, defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from banksom.io.reading.formats import open_table
 from banksom.io.reading.numbers import AmbiguousError
 from banksom.io.reading.partitions import partition_values
 from banksom.ledger.accounts import give_to_holders
+from banksom.ledger.batches import is_settled, read_batches
 from banksom.ledger.duplicates import merge_month
 from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
 from banksom.ledger.fetching import (
@@ -33,8 +35,9 @@ from banksom.ledger.rejects import REJECTS_FILE
 from banksom.ledger.signs import FileNotations, Signs, source_signs
 from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, verify_entry
 from banksom.months import Month
+from banksom.progress import Meter
 from banksom.settings import Settings
-from banksom.workspace.cache import file_hashes, new_entry
+from banksom.workspace.cache import add_checksums, file_hashes, new_entry
 from banksom.workspace.fingerprints import (
     Stamp,
     code_fingerprint,
@@ -98,7 +101,7 @@ def _ingest(settings: Settings, workspace: Workspace, files: Sequence[SourceFile
             else f"There are no transactions in {', '.join(e.name for e in extracts[:5])}."
         )
     memos = workspace.cache / "deliveries"
-    ledger = Ledger(tuple(extracts), parts, extracts[0].buckets, memos, clients)
+    ledger = Ledger(UserList(extracts), parts, extracts[0].buckets, memos, clients)
     if holders is None:
         discard(root / "held", scratch)
         return ledger
@@ -114,15 +117,19 @@ class _File(NamedTuple):
     key: str
 
 
-@dataclass(frozen=True)
 class _Cache:
     """An entry KEY-STYLE-BUCKETS for each file's content under the present settings."""
 
-    db: Database
-    settings: Settings
-    folder: Path
-    scratch: Path
-    rehash: bool
+    def __init__(
+        self, db: Database, settings: Settings, folder: Path, scratch: Path, rehash: bool
+    ) -> None:
+        self.db, self.settings, self.folder, self.scratch = db, settings, folder, scratch
+        self.rehash = rehash
+        self.meter = Meter("reading the files", 0)
+        self.entries: dict[str, list[Path]] = defaultdict(list)
+        self.buckets = 1
+        for entry in folder.iterdir():
+            self._note(entry)
 
     def update(self, listed: Sequence[SourceFile], hashes: Sequence[str]) -> list[Extract]:
         source = self.settings.source
@@ -148,14 +155,21 @@ class _Cache:
 
     def _with_hints(self, files: Sequence[_File]) -> list[Extract]:
         """A file whose dates or numbers have two readings follows those that have one."""
-        done: dict[_File, Extract] = {}
-        for file in files:
-            with suppress(AmbiguousError):
-                done[file] = self._stored(file) or self._read(file, Hints())
-        styles = [extract.style for extract in done.values() if extract.hints == Hints()]
-        formats = {form for style in styles for form in style.dates.formats}
-        marks = {style.mark for style in styles} - {None}
-        hints = Hints(tuple(sorted(formats)), marks.pop() if len(marks) == 1 else None)
+        done = {file: stored for file in files if (stored := self._stored(file))}
+        unread = [file for file in files if file not in done]
+        self.meter.total = sum(file.path.stat().st_size for file in unread)
+        done |= self._read_batches(unread)
+        done |= self._read_each([file for file in files if file not in done])
+        hints = _hints(done.values())
+        if disputed := [
+            file
+            for file, extract in done.items()
+            if extract.is_of_batch and not is_settled(extract.style, self.settings.source, hints)
+        ]:
+            for file in disputed:
+                discard(done.pop(file).folder, self.scratch)
+            done |= self._read_each(disputed)
+            hints = _hints(done.values())
         return [
             done[file]
             if file in done and done[file].hints in (Hints(), hints)
@@ -164,10 +178,37 @@ class _Cache:
         ]
 
     def _stored(self, file: _File) -> Extract | None:
-        for entry in sorted(self.folder.glob(f"{file.key}-*"), key=_buckets_of, reverse=True):
+        for entry in sorted(self.entries[file.key], key=_buckets_of, reverse=True):
             if is_intact(entry, self.scratch, rehash=self.rehash):
-                return _load(entry, file)
+                return _named(Extract.load(entry), file)
         return None
+
+    def _read_batches(self, files: Sequence[_File]) -> dict[_File, Extract]:
+        """The small ones. Of files with the same content, the first stands for all."""
+        by_path = {file.path: file for file in {f.key: f for f in reversed(files)}.values()}
+        before = {path: Stamp.of(path) for path in sorted(by_path)}
+        source, read = self.settings.source, {}
+        batches = read_batches(self.db, [*before], source, self.buckets, self.scratch)
+        with tempfile.TemporaryDirectory(dir=self.scratch) as drafts:
+            for path, extract, write_rows in batches:
+                file = by_path[path]
+                _require_unchanged(file, before[path])
+                draft, entry = Path(drafts, file.key), self._entry(file, extract)
+                draft.mkdir()
+                write_rows(draft / "rows")
+                extract.save(draft)
+                add_checksums(draft)
+                read[file.key] = replace(extract, folder=draft.rename(entry))
+                self.meter.advance(before[path].size, extract.rows)
+        return {file: _named(read[file.key], file) for file in files if file.key in read}
+
+    def _read_each(self, files: Sequence[_File]) -> dict[_File, Extract]:
+        """Those that need no hints."""
+        done = {}
+        for file in files:
+            with suppress(AmbiguousError):
+                done[file] = self._stored(file) or self._read(file, Hints())
+        return done
 
     def _read(self, file: _File, hints: Hints, signs: Signs | None = None) -> Extract:
         source, draft = self.settings.source, self.scratch / file.key
@@ -186,17 +227,23 @@ class _Cache:
                 self.settings.resources,
                 hints=hints,
                 signs=signs,
-                min_buckets=max(map(_buckets_of, self.folder.iterdir()), default=1),
+                min_buckets=self.buckets,
                 folder=folder,
+                on_rows=lambda rows: self.meter.advance(before.size * rows / table.rows, rows),
             )
             extract.save(folder)
-            if Stamp.of(file.path) != before:
-                raise MissingMonthError(
-                    f"{file.name} is still being written. Run again when it is whole."
-                )
-        entry = self.folder / f"{file.key}-{fingerprint(asdict(extract.style))}-{extract.buckets}"
+            _require_unchanged(file, before)
+        entry = self._entry(file, extract)
         discard(entry, self.scratch)
-        return _load(draft.rename(entry), file)
+        self._note(entry)
+        return _named(Extract.load(draft.rename(entry)), file)
+
+    def _entry(self, file: _File, extract: Extract) -> Path:
+        return self.folder / f"{file.key}-{fingerprint(asdict(extract.style))}-{extract.buckets}"
+
+    def _note(self, entry: Path) -> None:
+        self.entries[entry.name.partition("-")[0]].append(entry)
+        self.buckets = max(self.buckets, _buckets_of(entry))
 
     def _with_buckets(self, extract: Extract, buckets: int) -> Extract:
         target = self.folder / f"{extract.folder.name.rpartition('-')[0]}-{buckets}"
@@ -208,8 +255,19 @@ class _Cache:
         return replace(extract, buckets=buckets, folder=target)
 
 
-def _load(entry: Path, file: _File) -> Extract:
-    extract = Extract.load(entry)
+def _hints(extracts: Iterable[Extract]) -> Hints:
+    styles = [extract.style for extract in extracts if extract.hints == Hints()]
+    formats = {form for style in styles for form in style.dates.formats}
+    marks = {style.mark for style in styles} - {None}
+    return Hints(tuple(sorted(formats)), marks.pop() if len(marks) == 1 else None)
+
+
+def _require_unchanged(file: _File, before: Stamp) -> None:
+    if Stamp.of(file.path) != before:
+        raise MissingMonthError(f"{file.name} is still being written. Run again when it is whole.")
+
+
+def _named(extract: Extract, file: _File) -> Extract:
     return replace(extract, name=file.name, origin=file.origin, path=file.path, sha256=file.sha256)
 
 

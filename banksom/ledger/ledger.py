@@ -1,5 +1,6 @@
 """What the pipeline sees of the source files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +40,8 @@ class Unheld(NamedTuple):
 
 @dataclass(frozen=True)
 class Ledger:
-    extracts: tuple[Extract, ...]
+    extracts: Sequence[Extract]
+    """Not a built-in list, which Prefect would search for futures at every task."""
     parts: dict[Month, Part]
     buckets: int
     """All the rows of a client are in one bucket, in every month."""

@@ -22,8 +22,12 @@ def new_entry(entry: Path, scratch: Path) -> Iterator[Path]:
     with replacing(entry, scratch) as folder:
         folder.mkdir()
         yield folder
-        checksums = {name: (file_sha256(path), Stamp.of(path)) for name, path in _files(folder)}
-        (folder / CHECKSUMS_FILE).write_bytes(_CHECKSUMS.dump_json(checksums))
+        add_checksums(folder)
+
+
+def add_checksums(folder: Path) -> None:
+    checksums = {name: (file_sha256(path), Stamp.of(path)) for name, path in _files(folder)}
+    (folder / CHECKSUMS_FILE).write_bytes(_CHECKSUMS.dump_json(checksums))
 
 
 def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool:

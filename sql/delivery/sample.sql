@@ -1,6 +1,7 @@
--- All the rows of one in every $stride clients, from the view `stored` of one source file.
+-- All the rows of one in every $stride clients, from the view `stored` of a month.
+-- $sources has the number of the source file of each stored file.
 select
-    $source::integer as source_number,
+    list_extract($sources::integer[], file_index::integer + 1) as source_number,
     hash(client_id) as client,
     coalesce(account_id, '') as account_id,
     booked_at,

@@ -161,9 +161,9 @@ def test_a_new_month_reads_no_other_months_rows(months, tmp_path, monkeypatch):
     assert not bank.faults(JUNE - 1)
     read, view_rows = set(), history.view_rows
 
-    def watching(db, name, files):
+    def watching(db, name, files, **options):
         read.update(file.parts[-3] for file in files)
-        view_rows(db, name, files)
+        view_rows(db, name, files, **options)
 
     monkeypatch.setattr(history, "view_rows", watching)
     assert not bank.faults()

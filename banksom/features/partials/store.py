@@ -59,6 +59,9 @@ class Partials(StageResult):
     def entry(self, month: Month, bucket: int) -> Path:
         return Path(f"{self.folders[month]}-{bucket}")
 
+    def missing_months(self) -> list[Month]:
+        return [month for month in self.folders if not self.entry(month, self.buckets - 1).exists()]
+
     def of(self, month: Month, bucket: int) -> MonthFiles:
         return MonthFiles.inside(self.entry(month, bucket), bucket)
 

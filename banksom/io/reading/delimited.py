@@ -39,7 +39,7 @@ def open_delimited(
         rewritten = quoting.rewrite(read_blocks(text.path, name))
         text = write_text(rewritten, scratch / "quoted.txt", name)
         head, tail = text.ends()
-    records = list(islice(_records(io.StringIO(head), delimiter), SAMPLE_ROWS))
+    records = list(islice(split_records(io.StringIO(head), delimiter), SAMPLE_ROWS))
     at = layout.find_header(records[: 2 * layout.MAX_TITLE_ROWS], expected)
     if at is None:
         raise BanksomError(f"{name} is empty. Deliver it again, or leave it out.")
@@ -47,7 +47,11 @@ def open_delimited(
     header = [cell.strip() for cell in records[at]]
     check_width(name, len(header))
     below = text.lines - at - 1
-    last = list(_records(tail.split("\n")[-min(below, SAMPLE_ROWS) :], delimiter)) if below else []
+    last = (
+        list(split_records(tail.split("\n")[-min(below, SAMPLE_ROWS) :], delimiter))
+        if below
+        else []
+    )
     sample_records(db, [*records[at + 1 :], *last], len(header))
     db.connection.execute("drop table if exists reject_errors; drop table if exists reject_scans")
     db.connection.read_csv(
@@ -70,13 +74,15 @@ def open_delimited(
 
         def read() -> Iterator[Line]:
             with text.path.open(encoding="utf-8-sig") as file:
-                for number, cells in islice(enumerate(_records(file, delimiter), 1), at + 1, None):
+                for number, cells in islice(
+                    enumerate(split_records(file, delimiter), 1), at + 1, None
+                ):
                     if cells:
                         yield Line(number, cells, number not in malformed)
 
         return read()
 
-    is_cut = not text.ends_with_newline and _is_unfinished(last, tail, len(header))
+    is_cut = not text.ends_with_newline and is_unfinished(last, tail, len(header))
     return Table(
         name=name,
         header=header,
@@ -91,13 +97,13 @@ def open_delimited(
     )
 
 
-def _records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
+def split_records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
 
 
 def _fit(head: str, delimiter: str, expected: Sequence[str]) -> tuple[int, int, int]:
     """How well a delimiter explains the start of the file: names found, rows that fit, width."""
-    records = list(islice(_records(io.StringIO(head), delimiter), 2 * layout.MAX_TITLE_ROWS))
+    records = list(islice(split_records(io.StringIO(head), delimiter), 2 * layout.MAX_TITLE_ROWS))
     at = layout.find_header(records, expected)
     if at is None or len(layout.filled(records[at])) < 2:
         return 0, 0, 0
@@ -106,7 +112,7 @@ def _fit(head: str, delimiter: str, expected: Sequence[str]) -> tuple[int, int, 
     return layout.count_named(records[at], expected), fitting, width
 
 
-def _is_unfinished(last: list[Record], tail: str, width: int) -> bool:
+def is_unfinished(last: list[Record], tail: str, width: int) -> bool:
     """Whether a last line that has no line ending stops before its end."""
     if not last or not layout.filled(last[-1]) or layout.is_total(last[-1], width):
         return False

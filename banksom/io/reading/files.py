@@ -64,7 +64,8 @@ def _search(entry: Path, unwanted: list[Path]) -> list[Path]:
         path = base / match
         if not any(map(MARKER.fullmatch, Path(match).parts)):
             files += _in_folder(path) if path.is_dir() else [path]
-    return [path for path in files if not any(map(path.resolve().is_relative_to, unwanted))]
+    left_out = tuple(f"{path}/" for path in unwanted)  # as text, which is many times faster
+    return [path for path in files if not f"{os.path.realpath(path)}/".startswith(left_out)]
 
 
 def _in_folder(folder: Path) -> list[Path]:

@@ -19,7 +19,7 @@ def open_parquet(db: Database, path: Path, name: str) -> Table:
     except (pa.ArrowException, OSError):
         raise BanksomError(f"{name} is cut off or damaged. Have it delivered again.") from None
     check_width(name, len(schema))
-    rows, zones = metadata.num_rows, _zones(schema, metadata)
+    rows, zones = metadata.num_rows, declared_zones(schema, metadata)
     source = db.connection.read_parquet(literal_path(path), hive_partitioning=False)
     cells = source.project(", ".join(f"#{i + 1} as c{i}" for i in range(len(schema))))
     cells.create_view("cells")
@@ -39,7 +39,7 @@ def open_parquet(db: Database, path: Path, name: str) -> Table:
     )
 
 
-def _zones(schema: pa.Schema, metadata: pq.FileMetaData) -> dict[int, str | None]:
+def declared_zones(schema: pa.Schema, metadata: pq.FileMetaData) -> dict[int, str | None]:
     """The zone of each column that is stored in UTC, and None for one that only may be.
 
     INT96 times declare nothing. Spark and Hive write them in UTC, Impala in local time, and
