@@ -51,8 +51,15 @@ def judge_by(definition: dict[str, Any], table: pd.DataFrame) -> list[Verdict]:
     with validator() as validate:
         # Counts and places double the time, and only a failure has any.
         results = validate(definition, table, "BOOLEAN_ONLY")
-        if not all(result.success for result in results):
-            results = validate(definition, table, "SUMMARY")
+        held = {
+            result.expectation_config.description: result for result in results if result.success
+        }
+        if len(held) < len(results):
+            rest = [e for e in definition["expectations"] if e["description"] not in held]
+            results = [
+                *held.values(),
+                *validate(definition | {"expectations": rest}, table, "SUMMARY"),
+            ]
     # Great Expectations drops an expectation that it cannot load, and passes an empty suite.
     if not order or len(results) != len(order):
         raise RuntimeError(f"Suite {definition['name']}: {len(results)} of {len(order)} checks ran")
