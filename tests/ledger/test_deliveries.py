@@ -44,8 +44,12 @@ def broken(run, ledger):
 
 
 def stopped(run, ledger):
-    with pytest.raises(GateError, match="nothing was published") as caught:
-        check_ledger(run.settings, ledger, run.month, run.workspace.scratch)
+    return stop_message(check_ledger, run.settings, ledger, run.month, run.workspace.scratch)
+
+
+def stop_message(function, *arguments):
+    with pytest.raises(GateError, match="ledger gate failed.*nothing was published") as caught:
+        function(*arguments)
     assert not re.search(r"\b00\d\d\b|\d\.\d\d\b", str(caught.value)), "an id or an amount"
     return str(caught.value)
 
@@ -110,11 +114,9 @@ def test_a_bad_delivery_is_named_and_the_flow_publishes_nothing(prefect_server, 
     from banksom.flows.segmentation import segment_clients
 
     files, message = BAD[name]
-    run, ledger = deliver(files)
-    assert re.search(message, text := stopped(run, ledger)), text
-    with pytest.raises(GateError) as caught:
-        segment_clients(run.settings, run.workspace, run.month)
-    assert str(caught.value) == text
+    run, _ = deliver(files)
+    text = stop_message(segment_clients, run.settings, run.workspace, run.month)
+    assert re.search(message, text), text
     assert not list(run.workspace.results.iterdir())
 
 

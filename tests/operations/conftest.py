@@ -8,11 +8,14 @@ from tests.operations.support import Api, copy_workspace
 
 
 @pytest.fixture(scope="session")
-def history(prefect_server, small_bank, tmp_path_factory):
+def history(prefect_server, small_bank, made_once):
     """April to June, from one undisturbed backfill. Tests change only copies."""
-    workspace = Workspace(tmp_path_factory.mktemp("history"))
-    run_backfill("2025-04", "2025-06", str(small_bank.config), str(workspace.root))
-    return workspace
+
+    def make(folder):
+        run_backfill("2025-04", "2025-06", str(small_bank.config), str(folder))
+        return Workspace(folder)
+
+    return made_once("history", make)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import multiprocessing
 import os
 import shutil
 import time
+from multiprocessing import forkserver
 from pathlib import Path
 
 import httpx
@@ -20,6 +21,11 @@ WATCH = Path(__file__).with_name("watch")
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.operations.warm"])
+
+
+def start_warm_forks():
+    """From now on, the start method `forkserver` gives processes that have paid for the imports."""
+    forkserver.ensure_running()
 
 
 def _run_command(*arguments):

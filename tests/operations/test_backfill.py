@@ -167,9 +167,9 @@ def test_a_single_month_outside_the_data_leaves_no_failure(workspace, small_bank
 
 
 def test_more_file_names_than_prefect_would_store(workspace, small_bank, tmp_path, api):
-    folder = tmp_path / ("the daily extracts of every branch " * 3)
-    folder.mkdir()
-    links = [folder / f"{number}.parquet" for number in range(4800)]
+    folder = tmp_path.joinpath(*["the daily extracts of every branch " * 6] * 12)
+    folder.mkdir(parents=True)
+    links = [folder / f"{number}.parquet" for number in range(210)]
     for link, extract in zip(links, cycle(small_bank.transactions)):
         link.symlink_to(extract)  # a file counts once, so the rows are as before
     files = [str(path) for path in (*links, *small_bank.transactions)]
@@ -180,7 +180,7 @@ def test_more_file_names_than_prefect_would_store(workspace, small_bank, tmp_pat
 
     backfill, *_, month = api.flow_runs(workspace)
     assert (backfill["state_type"], month["state_type"]) == ("COMPLETED", "COMPLETED")
-    assert backfill["parameters"]["files"] == [*files[:50], "and 4,756 more"]
+    assert backfill["parameters"]["files"] == [*files[:50], "and 166 more"]
 
 
 def test_a_run_that_waits_for_the_lock_says_so(workspace, small_bank, api, monkeypatch):

@@ -14,6 +14,7 @@ from banksom.settings import load_settings
 from banksom.settings.model import Sampling
 from banksom.settings.resources import Resources
 from banksom.workspace import Workspace
+from tests.operations.support import start_warm_forks
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
@@ -37,6 +38,15 @@ def labels(prefect_server, small_bank, tmp_path):
     return run
 
 
+@pytest.fixture
+def forked_workers(prefect_server):
+    import dask
+
+    start_warm_forks()
+    with dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}):
+        yield
+
+
 def kill_a_fitting_worker(client, killed, finished):
     pids = client.run(os.getpid)
     while not finished.wait(0.01):
@@ -47,6 +57,7 @@ def kill_a_fitting_worker(client, killed, finished):
                 return
 
 
+@pytest.mark.usefixtures("forked_workers")
 def test_a_cluster_gives_the_local_labels_even_if_a_worker_is_killed(labels, tmp_path):
     local = labels("local")
     cluster = distributed.LocalCluster(

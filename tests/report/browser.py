@@ -25,8 +25,10 @@ def chromium():
         pytest.skip("Chromium is not installed; on Debian: apt-get install chromium")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as b:
-        yield b
+    # Emulating a GPU takes more time than the pages do.
+    options = {"executable_path": program, "args": ["--disable-gpu"]}
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:
+        yield browser
 
 
 def faults_of(page, path):

@@ -1,9 +1,6 @@
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
-from filelock import FileLock
 
 from banksom.months import Month
 from banksom.settings import Settings
@@ -14,14 +11,9 @@ from tests.report.support import FORMULA, MARKUP
 
 
 @pytest.fixture(scope="session")
-def results(prefect_server, tmp_path_factory):
+def results(prefect_server, made_once):
     """The second month of a simulated bank, whose settings and client table hold awkward text."""
-    base = tmp_path_factory.getbasetemp()
-    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "reported-bank"
-    with FileLock(root.with_suffix(".lock")):  # the workers share it
-        if not root.exists():
-            publish_two_months(root)
-    return root / "workspace/results/2025-04"
+    return made_once("reported-bank", publish_two_months)
 
 
 def publish_two_months(root):
@@ -47,6 +39,7 @@ def publish_two_months(root):
     workspace = Workspace(root / "workspace")
     for month in ("2025-03", "2025-04"):
         segment_clients(settings, workspace, Month.parse(month))
+    return root / "workspace/results/2025-04"
 
 
 @pytest.fixture(scope="module")
