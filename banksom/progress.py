@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 SECONDS_BETWEEN_LINES = 60
 
 log = logging.getLogger("banksom.meter")
-log.setLevel(logging.INFO)
+# Only a command has a screen for every step, but the lines belong in every run's log.
+lines_log = log.getChild("lines")
+lines_log.setLevel(logging.INFO)
 
 
 @dataclass
@@ -31,7 +33,9 @@ class Meter:
         is_line = seconds // SECONDS_BETWEEN_LINES > self.lines
         self.lines = int(seconds // SECONDS_BETWEEN_LINES)
         words = f"{self.rows:,} rows, {self.done / self.total:.0%}, about {_span(left)} left"
-        log.info("%s: %s", self.title, words, extra={"is_line": is_line})
+        (lines_log if is_line else log).info(
+            "%s: %s", self.title, words, extra={"is_line": is_line}
+        )
 
 
 def _span(seconds: float) -> str:

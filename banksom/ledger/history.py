@@ -99,14 +99,14 @@ def _summarise(db: Database, ledger: Ledger, month: Month, folder: Path) -> None
     totals = folder / "totals.parquet"
     db.write("delivery/totals", totals, month=month.index, sampled_clients=SAMPLED_CLIENTS)
     stride = int(pd.read_parquet(totals)["stride"].item())
-    source_of_file = {
-        file: number
+    stored = [
+        (number, file)
         for number, extract in enumerate(sources(ledger, month))
         for bucket in range(0, ledger.buckets, stride)  # the others hold no sampled client
         for file in stored_files(extract.folder / "rows", month, bucket)
-    }
-    view_rows(db, "stored", [*source_of_file], numbered=True)
-    values: dict[str, Any] = {"sources": [*source_of_file.values()], "stride": stride}
+    ]
+    view_rows(db, "stored", [file for _, file in stored], numbered=True)
+    values: dict[str, Any] = {"sources": [number for number, _ in stored], "stride": stride}
     db.connection.execute(
         f"create or replace temp table sampled as {sql_text('delivery/sample')}", values
     )

@@ -48,7 +48,7 @@ def stopped(run, ledger):
 
 
 def stop_message(function, *arguments):
-    with pytest.raises(GateError, match="ledger gate failed.*nothing was published") as caught:
+    with pytest.raises(GateError, match=r"ledger gate failed.*nothing was published") as caught:
         function(*arguments)
     assert not re.search(r"\b00\d\d\b|\d\.\d\d\b", str(caught.value)), "an id or an amount"
     return str(caught.value)

@@ -3,6 +3,7 @@
 import gzip
 import logging
 import random
+import shutil
 from collections import defaultdict
 from dataclasses import replace
 
@@ -62,7 +63,7 @@ NO_FEES = {"rules": [{"type": "ignore", "when": {"type": ["fee"]}}]}
 SYMBOL = changed(ROWS, amount=lambda row: f"€{row['amount']}" if row is ROWS[40] else row["amount"])
 
 CASES = {
-    # how they are written, the settings, and how many of the six are read together
+    # how they are written, the settings, and how many files are read together
     "plain": (as_csv(), {}, 6),
     "Windows": (as_csv(encoding="utf-8-sig", lineterminator="\r\n", quoting=1), {}, 6),
     "UTF-16": (as_csv(encoding="utf-16", delimiter="\t"), {"encoding": "utf-16"}, 6),
@@ -72,6 +73,7 @@ CASES = {
     "ignored rows": (as_csv(), NO_FEES, 6),
     "one symbol": (as_csv(SYMBOL), {}, 6),
     "partitions and a zone": (as_parquet, {"currency": "EUR"}, 6),
+    "one twice": (lambda folder: shutil.copy(as_csv()(folder)[0], folder / "copy.csv"), {}, 7),
     "one packed": (edited(gzip.compress), {}, 6),
     "no last line ending": (edited(bytes.rstrip), {}, 6),
     "one cut off": (edited(lambda data: data[:-12]), {}, 5),
