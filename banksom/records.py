@@ -1,7 +1,7 @@
 """What the stages report. Publishing gathers these records into the manifest."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -87,6 +87,8 @@ class Stability:
 
     between_samples: float | None
     between_horizons: float | None
+    between_halves: float | None = None
+    """Of fits that share no client. The samples of a small bank overlap, which flatters them."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,12 @@ class Support:
     sentence: str
     separation: float | None
     least_separation: float
+
+
+@dataclass(frozen=True)
+class RecipeChoice:
+    chosen: Literal["mixture", "kmeans"]
+    reason: str
 
 
 class KChoice(BaseModel):

@@ -14,6 +14,8 @@ Unit = Literal["money", "count", "days", "ratio", "share", "flag", "number"]
 Input = Literal["credits", "type", "balance", "quality_banking"]
 """What an extract may lack."""
 
+TENURE = "Months_As_Client"
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -29,6 +31,13 @@ class Feature:
     """Defined by the bank, so it may be negative."""
     is_beyond_thesis: bool = False
     is_modelled: bool = True
+
+    @property
+    def counts_months(self) -> bool:
+        """Whether it sums over the window's months, those before a client joined among them."""
+        is_total = self.unit in ("money", "count") and not self.name.startswith(("Ave_", "Avg_"))
+        is_of_months = self.name.endswith("_Months") or self.name.startswith("Time_Since_")
+        return not self.is_own and (is_total or is_of_months)
 
     def describe(self, money_scale: float = 1) -> str:
         if self.threshold is None:
@@ -121,7 +130,7 @@ _OTHERS = [
 _BEYOND_THESIS = [
     Feature("Days_Since_Last", "days", "Days since the last payment in or out"),
     # An account's age is no behaviour, and it would drift by one every month.
-    Feature("Months_As_Client", "number", "Months as a client", is_modelled=False),
+    Feature(TENURE, "number", "Months as a client", is_modelled=False),
     Feature("Income_Regularity", "share", "Regularity of money in", ("credits",)),
     Feature("Overdrawn_Perc", "share", "Share of days overdrawn", ("balance",)),
     Feature("Weekend_Perc", "share", "Share of spending on Saturdays and Sundays"),

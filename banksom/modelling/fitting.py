@@ -1,5 +1,6 @@
 """One fit: clean its sample, train its map, and cut the map into segments."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,30 +16,17 @@ from banksom.errors import BanksomError
 from banksom.modelling.maps import train_map
 from banksom.modelling.model import Cut, Map, Model, segment_means
 from banksom.modelling.outliers import box_plot_limits, fixed_limits, is_outlier
-from banksom.modelling.preparation import Matrix, Preparation
-from banksom.modelling.recipes import RECIPES
+from banksom.modelling.preparation import Matrix, Training
+from banksom.modelling.recipes import RECIPES, Recipe
 from banksom.modelling.samples import Fit
 from banksom.modelling.storage import model_id, save_model
 from banksom.months import Month
 from banksom.records import FitSummary, StageResult
 from banksom.settings import Settings
-from banksom.settings.model import Limits
 
 
 class TooFewClientsError(BanksomError):
     """A sample cannot fill the segments that were asked for."""
-
-
-@dataclass(frozen=True)
-class Training:
-    """A cleaned sample."""
-
-    features: pd.DataFrame
-    count_outliers: int
-    outlier_limits: dict[str, Limits]
-    preparation: Preparation
-    dropped: dict[str, str]
-    points: Matrix
 
 
 @dataclass(frozen=True)
@@ -76,6 +64,10 @@ def _definitions(settings: Settings) -> dict[str, Any]:
     }
 
 
+def recipe_of(settings: Settings, fit: Fit) -> Recipe:
+    return RECIPES[fit.recipe or settings.model.recipe]
+
+
 def clean(settings: Settings, catalogue: Catalogue, fit: Fit, sample: pd.DataFrame) -> Training:
     fixed = fixed_limits(settings.model.outlier_limits, fit.horizon)
     limits = {name: fixed[name] for name in fixed if name in sample} or box_plot_limits(sample)
@@ -86,7 +78,7 @@ def clean(settings: Settings, catalogue: Catalogue, fit: Fit, sample: pd.DataFra
             f"{fit.name}, too few for {fit.k} segments. Widen the limits, or remove them."
         )
     with single_threaded_blas():
-        preparation, dropped = RECIPES[settings.model.recipe].prepare(features, catalogue)
+        preparation, dropped = recipe_of(settings, fit).prepare(features, catalogue, fit.horizon)
     points = preparation.apply(features)
     if (distinct := count_distinct(points, fit.k)) < fit.k:
         raise TooFewClientsError(
@@ -94,7 +86,8 @@ def clean(settings: Settings, catalogue: Catalogue, fit: Fit, sample: pd.DataFra
             f"behaviours, too few for {fit.k} segments. Lower model.k, or check that the amount "
             "and type columns are mapped as you meant."
         )
-    return Training(features, len(sample) - len(features), limits, preparation, dropped, points)
+    outliers = len(sample) - len(features)
+    return Training(features, catalogue, outliers, limits, preparation, dropped, points)
 
 
 def count_distinct(points: NDArray[Any], enough: int) -> int:
@@ -112,25 +105,24 @@ def _seed(settings: Settings, fit: Fit) -> int:
 def fit_map(settings: Settings, fit: Fit, points: Matrix) -> Map:
     model, threads = settings.model, settings.resources.threads
     with single_threaded_blas():
-        size = RECIPES[model.recipe].map_size(points, fit.k, fit.sample)
+        size = recipe_of(settings, fit).map_size(points, fit.k, fit.sample)
         return train_map(points, model.map, size, fit.k, _seed(settings, fit), threads)
 
 
-def cut_map(settings: Settings, fit: Fit, points: Matrix, som: Map) -> Cut:
-    """Into `fit.k` clusters, by the recipe's own method unless the settings name another."""
-    recipe, seed = RECIPES[settings.model.recipe], _seed(settings, fit)
-    with single_threaded_blas():
-        if settings.model.method is None:
-            return recipe.cut_map(points, som, fit.k, seed)
-        method = METHODS[settings.model.method]
-        weights = som.weights if recipe.WEIGHTED_UNITS else None
-        parts = Partitions(method, som.prototypes, seed, weights)
-        return Cut(som.prototypes, parts(fit.k))
+def cuts(settings: Settings, fit: Fit, training: Training, som: Map) -> Callable[[int], Cut]:
+    """Into up to `fit.k` clusters, by the recipe's own method unless the settings name another."""
+    recipe, seed, method = recipe_of(settings, fit), _seed(settings, fit), settings.model.method
+    if method is None:
+        with single_threaded_blas():
+            return single_threaded_blas()(recipe.cuts(training, som, fit.k, seed))
+    weights = som.weights if recipe.WEIGHTED_UNITS else None
+    parts = Partitions(METHODS[method], som.prototypes, seed, weights)
+    return single_threaded_blas()(lambda k: Cut(som.prototypes, parts(k)))
 
 
 def train_model(settings: Settings, month: Month, fit: Fit, training: Training) -> Model:
     som = fit_map(settings, fit, training.points)
-    cut = cut_map(settings, fit, training.points, som)
+    cut = cuts(settings, fit, training, som)(fit.k)
     clusters = cut.clusters_at(training.points, settings.resources.threads)
     largest_first = np.argsort(-np.bincount(clusters, minlength=fit.k), kind="stable")
     points = cut.transform(training.points)
@@ -145,6 +137,7 @@ def train_model(settings: Settings, month: Month, fit: Fit, training: Training) 
         map=som,
         cut=replace(cut, clusters=(largest_first.argsort()[cut.clusters] + 1).astype(np.int16)),
         variance=max(float(np.square(points - means).mean(dtype=np.float64)), 1e-9),
+        chosen_recipe=None if fit.recipe == settings.model.recipe else fit.recipe,
     )
 
 

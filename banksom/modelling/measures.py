@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from banksom.modelling.fitting import Training
+from banksom.modelling.fitting import recipe_of
 from banksom.modelling.model import Model
 from banksom.modelling.outliers import LARGEST_SHARE_LEFT_OUT, fixed_limits
-from banksom.modelling.preparation import correlations
-from banksom.modelling.recipes import RECIPES
+from banksom.modelling.preparation import Training, correlations
 from banksom.modelling.samples import Fit
 from banksom.settings import Settings
 
@@ -18,7 +17,7 @@ def measure_matrix(settings: Settings, fit: Fit, sampled: int, training: Trainin
     is_finite = np.isfinite(matrix)
     is_capped = not fixed_limits(settings.model.outlier_limits, fit.horizon)
     allowed = int(LARGEST_SHARE_LEFT_OUT * sampled) if is_capped else sampled
-    recipe = RECIPES[settings.model.recipe]
+    recipe = recipe_of(settings, fit)
     low, high = recipe.SCALE
     correlated = np.zeros(matrix.shape[1], int)
     if recipe.HIGHEST_CORRELATION < 1:

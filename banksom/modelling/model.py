@@ -49,6 +49,8 @@ class Cut:
     clusters: NDArray[Any]
     metric: Matrix | None = None
     """Takes a point into the centres' space, if that is not the map's."""
+    log_likelihood: float | None = None
+    """Of the training clients, if the cut comes from a mixture. It is not stored."""
 
     def transform(self, points: NDArray[Any]) -> Matrix:
         return points if self.metric is None else project(points, self.metric)
@@ -86,6 +88,8 @@ class Model:
     """Its clusters are segment numbers."""
     variance: float
     """Of the training clients about their segment's mean, along one axis of the cut."""
+    chosen_recipe: RecipeName | None = None
+    """The one that fitted it, if `recipe` left a choice."""
     baseline: Baseline | None = None
     splits: dict[int, "Model"] = field(default_factory=dict)
     """For a segment that is split, the model that gives its clients the number of their part."""

@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from banksom.catalogue import Catalogue
+from banksom.catalogue.features import TENURE
 from banksom.cluster.threads import single_threaded_blas
+from banksom.settings.model import Limits
 
 BLOCK = 2048
 
@@ -33,6 +36,10 @@ class Column:
     """The value is divided by this before its transform."""
     per: str | None = None
     """And by this other feature, a count that is taken as at least 1."""
+    window: int | None = None
+    """The value of a client who has fewer months than this is scaled up to so many."""
+    ceiling: float | None = None
+    """But no further than this."""
 
 
 def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
@@ -41,6 +48,9 @@ def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
     for row, column in zip(values, columns, strict=True):
         lowest = -np.inf if column.transform == "asinh" else 0
         np.maximum(features[column.feature].to_numpy(), lowest, out=row)
+        if column.window:
+            row *= column.window / features[TENURE].to_numpy(np.float32).clip(1, column.window)
+            row.clip(None, column.ceiling, out=row)
         row /= column.knee
         if column.per:
             row /= features[column.per].to_numpy(np.float32).clip(1)
@@ -57,9 +67,13 @@ class Preparation:
     projection: Matrix | None = None
 
     @property
-    def features(self) -> list[str]:
+    def behaviours(self) -> list[str]:
         names = [column.feature for column in self.columns] + [c.per for c in self.columns if c.per]
         return list(dict.fromkeys(names))
+
+    @property
+    def features(self) -> list[str]:
+        return self.behaviours + [TENURE] * any(column.window for column in self.columns)
 
     def scaled(self, features: pd.DataFrame) -> Matrix:
         """The cleaned matrix, clients x columns."""
@@ -76,6 +90,19 @@ class Preparation:
         if self.projection is None:
             return np.ascontiguousarray(scaled)
         return project(scaled, self.projection)
+
+
+@dataclass(frozen=True)
+class Training:
+    """A cleaned sample."""
+
+    features: pd.DataFrame
+    catalogue: Catalogue
+    count_outliers: int
+    outlier_limits: dict[str, Limits]
+    preparation: Preparation
+    dropped: dict[str, str]
+    points: Matrix
 
 
 def project(rows: NDArray[np.floating], matrix: Matrix) -> Matrix:

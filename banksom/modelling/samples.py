@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from banksom.modelling.preparation import Matrix
 from banksom.months import Month
 from banksom.records import StageResult
 from banksom.settings import Settings
+from banksom.settings.model import RecipeName
 
 LARGEST_SAMPLE_AT_LEAST = 10_000
 ANY_SAMPLE_AT_LEAST = 10
@@ -31,6 +32,8 @@ class Fit:
     sample: int
     """Counted from 1, the largest first."""
     k: int
+    recipe: RecipeName | None = field(default=None, compare=False)
+    """If the settings leave a choice, the one that was made."""
 
     @property
     def name(self) -> str:
@@ -58,14 +61,15 @@ def published_horizon(settings: Settings) -> int:
     return settings.model.horizon or settings.features.horizons[-1]
 
 
-def list_fits(settings: Settings, k: int) -> list[Fit]:
+def list_fits(settings: Settings, k: int, recipe: RecipeName | None = None) -> list[Fit]:
     samples = range(1, len(settings.sampling.fractions) + 1)
-    return [Fit(horizon, sample, k) for horizon in settings.features.horizons for sample in samples]
+    return [Fit(h, sample, k, recipe) for h in settings.features.horizons for sample in samples]
 
 
-def published_fits(settings: Settings, k: int) -> list[Fit]:
+def published_fits(settings: Settings, k: int, recipe: RecipeName | None = None) -> list[Fit]:
     """Those of the published horizon. The first, of the largest sample, is the one to publish."""
-    return [fit for fit in list_fits(settings, k) if fit.horizon == published_horizon(settings)]
+    horizon = published_horizon(settings)
+    return [fit for fit in list_fits(settings, k, recipe) if fit.horizon == horizon]
 
 
 def sample_sizes(clients: int, fractions: tuple[float, ...], k: int) -> list[int]:

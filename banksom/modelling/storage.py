@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 
 
 def _describe(model: Model) -> dict[str, Any]:
+    merges = {str(old): new for old, new in model.merges.items()}
     return {
         "recipe": model.recipe,
         "month": str(model.month),
@@ -31,7 +32,7 @@ def _describe(model: Model) -> dict[str, Any]:
         "clip": model.preparation.clip,
         "columns": [_filled(asdict(column)) for column in model.preparation.columns],
         "splits": {str(whole): _describe(split) for whole, split in model.splits.items()},
-    } | _filled({"merges": {str(old): new for old, new in model.merges.items()} or None})
+    } | _filled({"chosen_recipe": model.chosen_recipe, "merges": merges or None})
 
 
 def _filled(values: dict[str, Any]) -> dict[str, Any]:
@@ -111,6 +112,7 @@ def _assemble(description: dict[str, Any], stored: dict[str, Any], prefix: str =
         map=Map(**description["map"], codebook=arrays["codebook"], hits=arrays["hits"]),
         cut=Cut(arrays["centres"], arrays["centre_segments"], arrays.get("metric")),
         variance=description["variance"],
+        chosen_recipe=description.get("chosen_recipe"),
         baseline=Baseline(*map(np.asarray, baseline.values()))
         if "baseline_sizes" in arrays
         else None,

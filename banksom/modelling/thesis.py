@@ -1,16 +1,24 @@
 """The recipe of Enslin (2018), sections 5.5 to 6.5."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from banksom.catalogue import STANDARD, Catalogue, Feature
+from banksom.catalogue import Catalogue, Feature
 from banksom.cluster.scaling import fit_scaling
 from banksom.cluster.ward import cut, map_linkage
 from banksom.modelling.model import Cut, Map
-from banksom.modelling.preparation import Column, Matrix, Preparation, correlations, transform
+from banksom.modelling.preparation import (
+    Column,
+    Matrix,
+    Preparation,
+    Training,
+    correlations,
+    transform,
+)
 
 FLAGS = {
     **{f"Flag_{channel}": f"Num_{channel}" for channel in ("CNP", "Branch", "SO", "INET")},
@@ -40,7 +48,7 @@ def _column(feature: Feature) -> Column:
 
 
 def prepare(
-    training: pd.DataFrame, catalogue: Catalogue = STANDARD
+    training: pd.DataFrame, catalogue: Catalogue, horizon: int
 ) -> tuple[Preparation, dict[str, str]]:
     columns = candidate_columns([catalogue[name] for name in training.columns])
     values = transform(training, columns)
@@ -103,5 +111,6 @@ def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
     return *grid_shape(points, count_units(len(points), k)), EPOCHS[min(sample, len(EPOCHS)) - 1]
 
 
-def cut_map(points: Matrix, som: Map, k: int, seed: int) -> Cut:
-    return Cut(som.prototypes, cut(map_linkage(som.codebook, som.hits, WEIGHTED_UNITS), k))
+def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], Cut]:
+    tree = map_linkage(som.codebook, som.hits, WEIGHTED_UNITS)
+    return lambda k: Cut(som.prototypes, cut(tree, k))

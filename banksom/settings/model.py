@@ -11,7 +11,7 @@ from banksom.settings.base import Section
 OUTLIER_FEATURES = ("Val_Ct_Tran", "Val_Dt_Tran", "Num_Ct_Tran", "Num_Dt_Tran")
 MOST_SEGMENTS = 30
 
-RecipeName = Literal["stable", "thesis"]
+RecipeName = Literal["stable", "mixture", "kmeans", "thesis"]
 MapKind = Literal["batch", "online", "growing"]
 
 

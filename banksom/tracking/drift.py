@@ -37,7 +37,7 @@ def _by_chance(bins: int, before: int, after: int) -> float:
 
 
 def take_baseline(model: Model, sample: pd.DataFrame) -> Baseline:
-    features = sample[model.preparation.features]
+    features = sample[model.preparation.behaviours]
     edges = np.array([np.quantile(features[name], DECILES) for name in features], np.float32)
     points = model.preparation.apply(sample)
     means = segment_means(points, model.segments_at(points))
@@ -69,7 +69,7 @@ def measure_drift(
     """Compare this month's largest sample with the baseline. `fresh` are its horizon's fits."""
     before, after = int(baseline.sizes.sum()), len(sample)
     allowance = 3 / min(before, after) ** 0.5
-    names = standing.preparation.features
+    names = standing.preparation.behaviours
     counts = _histograms(sample[names], baseline.edges)
     indices = zip(names, map(population_stability, baseline.counts, counts), strict=True)
     features = dict(sorted(indices, key=lambda item: -item[1]))
