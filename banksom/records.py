@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+Level = Literal["good", "mixed", "bad"]
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -93,10 +95,14 @@ class Stability:
 
 @dataclass(frozen=True)
 class Support:
+    """The verdict on the segments."""
+
     supported: bool
+    """Whether the clients fall into groups at all."""
     sentence: str
     separation: float | None
     least_separation: float
+    level: Level | None = None
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,7 @@ def find_segments(
     each = unmapped(shared(run, len(plan.fits)))
     fits = finished(fit_segments.map(each, unmapped(samples), plan.fits))
     by_fit = finished(label_with_fit.map(each, unmapped(features), fits))
-    comparison = compare_fits(run, features, samples, by_fit)
+    comparison = compare_fits(run, features, plan, by_fit)
 
     review = measure_drift(run, history, samples, fits)
     model = choose_model(run, history, review, fits, comparison, samples)

@@ -6,9 +6,9 @@ from banksom.features.store import FeatureTables
 from banksom.gates import pass_gate
 from banksom.modelling.fitting import Fitted, clean, store_fit, train_model
 from banksom.modelling.measures import measure_matrix, measure_model
-from banksom.modelling.samples import Fit, Samples, draw_samples, published_horizon
+from banksom.modelling.samples import Fit, Samples, draw_samples
 from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fit
-from banksom.modelling.support import judge_support
+from banksom.modelling.verdict import judge
 from banksom.tasks.stage import stage
 from banksom.tracking.history import History
 from banksom.tracking.planning import Plan, plan_fits
@@ -42,13 +42,10 @@ def label_with_fit(run: Run, features: FeatureTables, fitted: Fitted) -> FitLabe
 
 @stage("compare fits")
 def compare_fits(
-    run: Run, features: FeatureTables, samples: Samples, by_fit: list[FitLabels]
+    run: Run, features: FeatureTables, plan: Plan, by_fit: list[FitLabels]
 ) -> Comparison:
     labels_file = run.folder / "fit_labels.parquet"
     ids = features.client_ids()
     stability = compare_labels(ids, by_fit, labels_file, run.folder / "stability.csv")
-    sample = samples.read(published_horizon(run.settings))
-    support = judge_support(
-        sample, stability.between_samples, run.settings.model.seed, samples.catalogue
-    )
-    return Comparison(labels_file, stability, support)
+    stability = replace(stability, between_halves=plan.between_halves)
+    return Comparison(labels_file, stability, judge(plan.separation, stability))

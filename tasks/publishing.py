@@ -10,6 +10,7 @@ from banksom.ledger.gate import Delivery
 from banksom.modelling.fitting import Fitted
 from banksom.modelling.samples import Samples
 from banksom.modelling.stability import Comparison
+from banksom.modelling.verdict import judge
 from banksom.profiles.outcomes import Outcomes
 from banksom.profiles.table import Profiles
 from banksom.records import StageResult
@@ -76,10 +77,13 @@ def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
             found_features=_found_features(run, inputs.features),
             clients_without_quality_banking=inputs.features.clients_without_quality_banking,
             samples={f"SAMP{n}": size for n, size in enumerate(found.samples.sizes, start=1)},
+            recipe_choice=found.plan.recipe_choice,
             k_choice=found.plan.k_choice,
             fits={each.fit.name: each.summary for each in found.fits},
             stability=found.comparison.stability,
-            support=found.comparison.support,
+            support=judge(
+                found.plan.separation, found.comparison.stability, found.assigned.segments
+            ),
             drift=found.review.drift,
             model=found.assigned.model,
             adoptions=found.history.adoptions,

@@ -50,7 +50,9 @@ class Clients:
     def _with(self, shares: Floats, means: Floats) -> Mixture:
         return Mixture(shares, means, np.linalg.inv(self.total - (means.T * shares) @ means))
 
-    def _expect(self, mixture: Mixture, hardness: float, size_weight: float) -> tuple[Floats, float]:
+    def _expect(
+        self, mixture: Mixture, hardness: float, size_weight: float
+    ) -> tuple[Floats, float]:
         slopes, intercepts = mixture.terms(hardness, size_weight)
         scores = slopes @ self.centred + intercepts[:, None]
         top = scores.max(axis=0)

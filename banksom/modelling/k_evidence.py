@@ -1,5 +1,6 @@
 """The evidence for each number of segments."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def weigh_k(trials: Trials) -> dict[str, Any]:
     if not ks:
         raise TooFewClientsError(
             f"The clients show {whole.most} distinct behaviours, too few for {fewest} segments. "
-            "Lower model.k_range, or check that the amount and type columns are mapped as you meant."
+            "Lower model.k_range, or check how the amount and type columns are mapped."
         )
     stability = _curve({k: trials.between_halves(k) for k in ks})
     is_typical = trials.clients.index.isin(whole.training.features.index)
@@ -36,10 +37,11 @@ def weigh_k(trials: Trials) -> dict[str, Any]:
         seed=trials.settings.model.seed,
     )
     del evidence["supported"]  # the gap statistic's verdict; support.py gives the one for a bank
-    return evidence | {"stability": stability, "likelihood": _curve({k: whole.gain(k) for k in ks})}
+    likelihood = _curve({k: gain for k, gain in trials.gains().items() if k in ks})
+    return evidence | {"stability": stability, "likelihood": likelihood}
 
 
-def _curve(by_k: dict[int, float | None]) -> dict[str, Any] | None:
+def _curve(by_k: Mapping[int, float | None]) -> dict[str, Any] | None:
     known = {k: value for k, value in by_k.items() if value is not None}
     if not known:
         return None
@@ -71,5 +73,5 @@ def _most_votes(evidence: dict[str, Any], standing: int) -> tuple[int, bool, str
     return (
         best,
         standing in steady and votes[standing] >= VOTES_TO_STAY * votes[best],
-        f"K = {best} has the most votes ({tally}) of those that hold between halves of the clients.",
+        f"K = {best} has the most votes ({tally}) of those that hold between halves.",
     )

@@ -76,7 +76,9 @@ def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], 
 
 def compact_cut(points: Matrix, som: Map, k: int, seed: int) -> Cut:
     """The best k-means of the clients, from Ward's centres and from restarts on the map."""
-    clients, prototypes = (x.astype(np.float64) for x in (points[:MOST_CLIENTS_CUT], som.prototypes))
+    clients, prototypes = (
+        x.astype(np.float64) for x in (points[:MOST_CLIENTS_CUT], som.prototypes)
+    )
     starts = [segment_means(som.prototypes, cut(map_linkage(som.codebook, som.hits), k))]
     random = np.random.RandomState(seed)
     with single_threaded_openmp():

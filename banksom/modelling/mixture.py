@@ -46,7 +46,9 @@ def prepare(
     if not scaling.columns:
         return scaling, dropped | ratios
     covariance = np.atleast_2d(np.cov(scaling.scaled(training).T))
-    projection = shared_components(covariance, group_by_topic(scaling.columns, catalogue, covariance))
+    projection = shared_components(
+        covariance, group_by_topic(scaling.columns, catalogue, covariance)
+    )
     return replace(scaling, projection=projection.astype(np.float32)), dropped | ratios
 
 
@@ -65,7 +67,9 @@ def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], 
         if len(np.unique(found.clusters_at(points))) == k:
             return found
         # Asked for more segments than there are personas, EM can leave one without clients.
-        return replace(kmeans.compact_cut(points, som, k, seed), log_likelihood=found.log_likelihood)
+        return replace(
+            kmeans.compact_cut(points, som, k, seed), log_likelihood=found.log_likelihood
+        )
 
     return cut_into
 

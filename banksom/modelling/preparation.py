@@ -50,7 +50,8 @@ def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
         np.maximum(features[column.feature].to_numpy(), lowest, out=row)
         if column.window:
             row *= column.window / features[TENURE].to_numpy(np.float32).clip(1, column.window)
-            row.clip(None, column.ceiling, out=row)
+        if column.ceiling:
+            np.minimum(row, column.ceiling, out=row)
         row /= column.knee
         if column.per:
             row /= features[column.per].to_numpy(np.float32).clip(1)

@@ -6,6 +6,7 @@ are compared with one Gaussian cloud of the same shape, as in SigClust (Liu et a
 beat it by more than such incidental lumps do. docs/segments.md gives the figures.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,33 +14,48 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from banksom.arrays import Floats
-from banksom.catalogue import STANDARD, Catalogue
+from banksom.catalogue import Catalogue
 from banksom.cluster.threads import single_threaded_blas, single_threaded_openmp
-from banksom.modelling import stable
+from banksom.modelling import kmeans
 from banksom.modelling.fitting import count_distinct
 from banksom.modelling.outliers import box_plot_limits, is_outlier
 from banksom.modelling.preparation import Preparation
-from banksom.records import Support
+from banksom.modelling.trials import Trials
 
 CLIENTS = 4000
 LARGEST_K = 5
 """More clusters gain mostly on the lumps; a bank with more groups shows them at this K too."""
 LEAST_SEPARATION = 1.2
-LEAST_STABILITY = 0.4
+MIXTURE_CLIENTS = 100
+"""A mixture finds groups among fewer by chance."""
 HIGHEST_SEPARATION = 100.0
 
 
-@single_threaded_blas()
-def separation(
-    sample: pd.DataFrame, seed: int = 0, catalogue: Catalogue = STANDARD
-) -> float | None:
-    """The Calinski-Harabasz index of k-means as a multiple of one cloud's, at the best K.
+def separation(mixture: Trials) -> float | None:
+    """How many times as well the clients divide as one cloud does, by the better of two measures.
 
-    Always in the stable recipe's space: the thesis recipe's flags make groups of any data.
-    None if the clients are too few to tell.
+    k-means misses groups of very unequal size, and the mixture those that overlap much. Neither
+    uses the thesis recipe, whose flags make groups of any data. None if the clients are too few.
     """
+    seed = mixture.settings.model.seed
+    compact = kmeans_separation(
+        mixture.clients[:CLIENTS], mixture.catalogue, mixture.fit.horizon, seed
+    )
+    if compact is None:
+        return None
+    likelihood = (
+        math.exp(max(mixture.gains().values())) if len(mixture.clients) >= MIXTURE_CLIENTS else 0
+    )
+    return min(max(compact, likelihood), HIGHEST_SEPARATION)
+
+
+@single_threaded_blas()
+def kmeans_separation(
+    sample: pd.DataFrame, catalogue: Catalogue, horizon: int, seed: int
+) -> float | None:
+    """The Calinski-Harabasz index of k-means as a multiple of one cloud's, at the best K."""
     typical = sample[~is_outlier(sample, box_plot_limits(sample))]
-    preparation = stable.prepare(typical, catalogue)[0]
+    preparation = kmeans.prepare(typical, catalogue, horizon)[0]
     points = preparation.apply(typical).astype(np.float64)
     ks = range(2, min(count_distinct(points, LARGEST_K), len(points) // 10) + 1)
     if not ks:
@@ -53,7 +69,7 @@ def separation(
         / np.mean([_between_to_within(cloud, k, seed) for cloud in clouds])
         for k in ks
     ]
-    return float(min(max(ratios), HIGHEST_SEPARATION))
+    return float(max(ratios))
 
 
 def _one_cloud(
@@ -63,7 +79,7 @@ def _one_cloud(
     z = replace(preparation, clip=None).scaled(sample)
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(z.T)))
     drawn = rng.normal(size=z.shape) @ (axes * np.sqrt(variances.clip(0))).T
-    cloud = drawn.clip(-stable.Z_LIMIT, stable.Z_LIMIT) @ np.asarray(preparation.projection)
+    cloud = drawn.clip(-kmeans.Z_LIMIT, kmeans.Z_LIMIT) @ np.asarray(preparation.projection)
     # Give it the very spread that the clients have along their components.
     own_axes = np.linalg.cholesky(np.cov(cloud.T) + 1e-9 * np.eye(cloud.shape[1]))
     return np.asarray(np.linalg.solve(own_axes, cloud.T).T * points.std(axis=0))
@@ -74,27 +90,3 @@ def _between_to_within(points: Floats, k: int, seed: int) -> float:
         within = KMeans(k, n_init=4, max_iter=40, random_state=seed).fit(points).inertia_
     total = points.var(axis=0).sum() * len(points)
     return float((total - within) / max(within, 1e-9 * total))
-
-
-def judge_support(
-    sample: pd.DataFrame, between_samples: float | None, seed: int, catalogue: Catalogue
-) -> Support:
-    found = separation(sample[:CLIENTS], seed, catalogue)
-    figure = found and f"{found:.2f} times as well as one cloud does; {LEAST_SEPARATION} is needed"
-    is_steady = between_samples is None or between_samples >= LEAST_STABILITY
-    if found is None:
-        sentence = "The segments are not supported by the data: there are too few clients to tell."
-    elif found < LEAST_SEPARATION:
-        sentence = (
-            f"The segments are not supported by the data: the clients divide only {figure}. "
-            "Treat the segments as slices of one group."
-        )
-    elif not is_steady:
-        sentence = (
-            "The segments are not supported by the data: other samples give other segments "
-            f"(adjusted Rand {between_samples:.2f}; {LEAST_STABILITY} is needed)."
-        )
-    else:
-        sentence = f"The data supports segments: the clients divide {figure}."
-    is_supported = found is not None and found >= LEAST_SEPARATION and is_steady
-    return Support(is_supported, sentence, found, LEAST_SEPARATION)

@@ -48,7 +48,8 @@ def group_by_topic(columns: Sequence[Column], catalogue: Catalogue, covariance: 
     closeness = abs(covariance / np.outer(spread, spread))
     # Two categories never share a row, so what they have in common is the clients' doing.
     is_category = np.array([bool(each.category) for each in features])
-    closeness[np.ix_(is_category, [not each.channel for each in features])] = 0
+    is_channel = np.array([bool(each.channel) for each in features])
+    closeness[np.ix_(is_category, ~is_channel)] = 0
     for topic in np.unique(topics[is_added]):
         to_earlier = closeness[topics == topic].max(axis=0) * (topics < topic)
         if to_earlier.max() > SAME_ROWS_CORRELATION:

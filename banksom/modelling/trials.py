@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from banksom.catalogue import Catalogue
 from banksom.modelling.fitting import TooFewClientsError, clean, count_distinct, cuts, fit_map
-from banksom.modelling.model import Cut
+from banksom.modelling.model import Cut, Model
 from banksom.modelling.samples import Fit, Samples, published_horizon
 from banksom.records import RecipeChoice
 from banksom.settings import Settings
@@ -23,12 +23,14 @@ MOST_SPLITS = 4
 CLIENTS_IN_ALL_SPLITS = 3000
 """One split of a small bank is a matter of luck, so it is split several times."""
 MOST_PERSONAS = 12
-SEGMENT_COST = 0.03
-"""In log-likelihood a client. Cutting one persona in two gains less, as real ones are skewed."""
+LEAST_COST, RELATIVE_COST = 0.01, 0.04
+"""A segment must gain this much log-likelihood a client, and this share of what ten gain. Cutting
+one persona in two always gains a little, because no persona is quite Gaussian."""
 
-STABLE_ENOUGH = 0.7
+GAIN_SLACK = 0.3
+STABLE_ENOUGH = 0.8
 KMEANS_K = 5
-KMEANS_LEAD = 0.2
+KMEANS_LEAD = 0.18
 STANDING_BONUS = 0.1
 
 
@@ -54,14 +56,6 @@ class Trial:
 
     def labels(self, k: int) -> NDArray[Any]:
         return self.cut(k).clusters_at(self.points)
-
-    def gain(self, k: int) -> float | None:
-        """A mixture's log-likelihood over one cloud's, less the cost of its segments and AIC's."""
-        many, one = self.cut(k).log_likelihood, self.cut(1).log_likelihood
-        if many is None or one is None:
-            return None
-        clients, axes = self.training.points.shape
-        return many - one - (k - 1) * (SEGMENT_COST + (axes + 1) / clients)
 
 
 class Trials:
@@ -99,27 +93,41 @@ class Trials:
         pairs = [agreement(a.labels(k), b.labels(k)).adjusted_rand for a, b in self.halves]
         return float(np.mean(pairs))
 
-    def likeliest_k(self) -> int:
-        ks = range(2, min(MOST_PERSONAS, self.whole.most) + 1)
-        return max(ks, key=lambda k: self.whole.gain(k) or 0)
+    def gains(self) -> dict[int, float]:
+        """For each K, a mixture's log-likelihood over one cloud's, less what its segments cost."""
+        whole = self.whole
+        if (one := whole.cut(1).log_likelihood) is None:
+            return {}
+        gains = {k: (whole.cut(k).log_likelihood or 0) - one for k in range(2, whole.most + 1)}
+        clients, axes = whole.training.points.shape
+        cost = LEAST_COST + RELATIVE_COST * gains[min(10, whole.most)] + (axes + 1) / clients  # AIC
+        return {k: gain - (k - 1) * cost for k, gain in gains.items()}
+
+    def best_between_halves(self) -> float:
+        """At any K that fits nearly as well as the best."""
+        gains = {k: gain for k, gain in self.gains().items() if k <= MOST_PERSONAS}
+        least = max(gains.values()) - GAIN_SLACK * abs(max(gains.values()))
+        return max(self.between_halves(k) or 0 for k, gain in gains.items() if gain >= least)
 
 
 def mixture_trials(settings: Settings, samples: Samples) -> Trials:
+    """By the recipe's own method and map, since every run's verdict rests on them."""
     own = settings.model.model_copy(update={"method": None, "map": "batch"})
     return Trials(settings.model_copy(update={"model": own}), samples, "mixture")
 
 
 def choose_recipe(
-    settings: Settings, samples: Samples, mixture: Trials, standing: RecipeName | None
+    settings: Settings, samples: Samples, mixture: Trials, standing: Model | None
 ) -> tuple[Trials, RecipeChoice | None]:
     """The trials of the recipe that the fits will use, and why, if the settings leave it open."""
     model = settings.model
+    own = mixture if mixture.settings == settings else Trials(settings, samples, "mixture")
     if model.recipe != "stable" or model.method:
-        return Trials(settings, samples, model.recipe), None
-    own = mixture if model.map == "batch" else Trials(settings, samples, "mixture")
-    # At its own K, so that the choice is the same whatever K is asked for.
-    personas = own.between_halves(own.likeliest_k()) or 0
-    favour = {"mixture": STANDING_BONUS, "kmeans": -STANDING_BONUS}.get(standing or "", 0)
+        return own if model.recipe == "mixture" else Trials(settings, samples, model.recipe), None
+    # Neither is judged at the K that is asked for, so that the choice does not depend on it.
+    personas = own.best_between_halves()
+    before = standing and standing.chosen_recipe
+    favour = {"mixture": STANDING_BONUS, "kmeans": -STANDING_BONUS}.get(before or "", 0)
     found = f"between halves of the clients, its personas agree at {personas:.2f}"
     if personas + favour >= STABLE_ENOUGH:
         return own, RecipeChoice("mixture", f"The mixture recipe is used: {found}.")

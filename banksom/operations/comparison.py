@@ -89,8 +89,8 @@ def compare_candidates(
 
 def _summary(option: Option) -> str:
     figures = [f"smallest segment {min(each.share for each in option.segments):.1%}"]
-    if option.between_samples is not None:
-        figures.insert(0, f"agreement between samples {option.between_samples:.2f}")
+    if option.between_halves is not None:
+        figures.insert(0, f"agreement between halves {option.between_halves:.2f}")
     if option.moved is not None:
         figures.append(f"{option.moved:,} clients would move")
     return f"{option.id}, K = {option.k}: {', '.join(figures)}."
@@ -138,5 +138,5 @@ def _describe(
     new = [number for number in continues if standing and not continues[number]]
     record = ModelRecord(model_id(model), model.k, str(model.month), names.measured, colours)
     shown = to_show(segments, names.shown, colours, new)
-    stability = candidate.between_samples
+    stability = candidate.between_halves
     return Option(record.id, model.month, shown, candidate.labels, stability, moved), record

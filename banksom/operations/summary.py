@@ -24,8 +24,7 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
         yield f"{title}: {each.clients:,} clients ({each.share:.1%}){weak}"
     yield stability_line(manifest.stability)
     yield manifest.support.sentence
-    if manifest.k_choice:
-        yield manifest.k_choice.reason
+    yield from (each.reason for each in (manifest.recipe_choice, manifest.k_choice) if each)
     model = manifest.model
     outcome = "A new model was fitted" if model.refitted else f"The model of {model.month} stays"
     if model.adopted:
@@ -66,8 +65,12 @@ def warning_lines(gates: Mapping[str, Gate]) -> Iterator[str]:
 
 
 def stability_line(stability: Stability) -> str:
-    measured = {"samples": stability.between_samples, "horizons": stability.between_horizons}
+    measured = {
+        "halves": stability.between_halves,
+        "samples": stability.between_samples,
+        "horizons": stability.between_horizons,
+    }
     figures = [f"{x:.2f} between {what}" for what, x in measured.items() if x is not None]
     if not figures:
-        return "Stability was not measured: that takes a second sample or horizon."
+        return "Stability was not measured: the clients are too few."
     return f"Stability (adjusted Rand; 1 is the same, 0 is chance): {', '.join(figures)}."

@@ -25,7 +25,7 @@ class Option:
     month: Month
     segments: list[Segment]
     labels: Segments
-    between_samples: float | None
+    between_halves: float | None
     moved: int | None = None
     """The clients whose segment would not carry their standing one on."""
 
@@ -42,7 +42,7 @@ def standing_option(standing: Standing, features: FeatureTables) -> Option:
         Month.parse(manifest.month),
         sayable_segments(manifest, features.catalogue, present),
         standing.segments_of(features.client_ids()),
-        manifest.stability.between_samples,
+        manifest.stability.between_halves,
     )
 
 

@@ -70,7 +70,7 @@ def by_chance(sizes_a: Any, sizes_b: Any) -> dict[str, float]:
 
 
 def _silhouette(facts: Facts) -> View | None:
-    points = facts.points[:SILHOUETTE_CLIENTS]
+    points = facts.model.cut.transform(facts.points[:SILHOUETTE_CLIENTS])
     segments = facts.sample_segments[:SILHOUETTE_CLIENTS]
     if len(points) < facts.min_clients or not 1 < len(np.unique(segments)) < len(points):
         return None

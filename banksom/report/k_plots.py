@@ -5,11 +5,15 @@ from typing import Any, NamedTuple
 from banksom.report.charts import curve_by_k, votes_by_k
 
 CURVES = {
+    "likelihood": (
+        "Fit of the mixture",
+        "Log-likelihood, less a cost for each segment. It decides.",
+    ),
     "gap": ("Gap statistic", "Tightness, against that of data without groups."),
     "elbow": ("Elbow", "Share of the variance left. Look for a bend."),
     "silhouette": ("Silhouette", "Separation of the segments. Higher is better."),
     "jump": ("Dendrogram jump", "Rise to the next merge. Higher is better."),
-    "stability": ("Stability", "Agreement between samples. Higher is better."),
+    "stability": ("Stability", "Agreement between halves of the clients. Higher is better."),
 }
 
 

@@ -2,12 +2,9 @@
 
 from banksom.records import Stability
 from banksom.report.eligibility import shut_out
-from banksom.report.facts import Facts, Segment, View, month_name
+from banksom.report.facts import Facts, View, month_name
 from banksom.report.formats import count, fixed, listed, percent
 from banksom.workspace.manifest import Manifest
-
-# Steinley (2004) calls an adjusted Rand index good above 0.80, and poor below 0.65.
-GOOD_AGREEMENT, POOR_AGREEMENT = 0.80, 0.65
 
 
 def overview(facts: Facts) -> View:
@@ -16,7 +13,7 @@ def overview(facts: Facts) -> View:
         "segmented": funnel[-1].clients,
         "left_out": funnel[0].clients - funnel[-1].clients,
         "shut_out": shut_out(facts.manifest),
-        "verdict": verdict(facts.manifest, facts.segments),
+        "verdict": verdict(facts.manifest),
         "changes": _changes(facts),
         "proxies": [
             f"{_segments_are([*map(str, each.segments)], 'a proxy')} for {each.column}."
@@ -29,26 +26,10 @@ def overview(facts: Facts) -> View:
     }
 
 
-def verdict(manifest: Manifest, segments: list[Segment]) -> View:
-    stability, support = manifest.stability, manifest.support
-    agreement = stability.between_samples
-    weak = [str(segment.number) for segment in segments if segment.weak]
-    sentences = [_agreement_sentence(stability)]
-    if not support.supported:
-        level, headline = "bad", "Do not rely on these segments."
-        sentences.insert(0, support.sentence)
-    elif agreement is None:
-        level, headline = "mixed", "These segments were not tested on a second sample."
-    elif agreement < POOR_AGREEMENT:
-        level, headline = "bad", "These segments are not stable enough to rely on."
-    elif agreement < GOOD_AGREEMENT or weak:
-        level, headline = "mixed", "These segments can be used with care."
-    else:
-        level, headline = "good", "These segments can be trusted."
-    if weak:
-        which = _segments_are(weak, "weak")
-        sentences.append(f"{which}: other fits often group those clients differently.")
-    return {"level": level, "headline": headline, "text": " ".join(sentences)}
+def verdict(manifest: Manifest) -> View:
+    headline, _, findings = manifest.support.sentence.partition(". ")
+    text = f"{findings} {_agreement_sentence(manifest.stability)}".strip()
+    return {"level": manifest.support.level, "headline": f"{headline}.", "text": text}
 
 
 def _segments_are(segments: list[str], what: str) -> str:
@@ -58,12 +39,12 @@ def _segments_are(segments: list[str], what: str) -> str:
 
 def _agreement_sentence(stability: Stability) -> str:
     tests = {
-        "other samples of clients": stability.between_samples,
+        "separate halves of the clients": stability.between_halves,
         "other time spans": stability.between_horizons,
     }
     figures = [f"{fixed(value)} on {words}" for words, value in tests.items() if value is not None]
     if not figures:
-        return "Measuring their stability takes a second sample or horizon in the settings."
+        return ""
     return f"Fitted afresh, they agree at {listed(figures)} (1 is identical, 0 is chance)."
 
 

@@ -1,7 +1,6 @@
 """Models that are fitted and numbered as a refit would be, but label nobody until adopted."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from banksom.modelling.model import Model, Segments
 from banksom.modelling.samples import Fit, Samples, published_fits
 from banksom.modelling.stability import read_segments
 from banksom.modelling.storage import load_model
+from banksom.modelling.trials import choose_recipe, mixture_trials
 from banksom.months import Month
 from banksom.parallel import map_in_order
 from banksom.records import SegmentSummary
@@ -25,7 +25,6 @@ from banksom.tracking.drift import take_baseline
 from banksom.tracking.matching import continuations, numbers_after, wholes
 from banksom.tracking.merging import with_merges
 from banksom.tracking.splitting import part_jaccards, with_splits
-from banksom.validity.agreement import agreement
 from banksom.workspace.manifest import Manifest
 
 
@@ -47,7 +46,7 @@ class Candidate:
     labels: Segments
     """In the order of the feature files."""
     segments: list[SegmentSummary]
-    between_samples: float | None
+    between_halves: float | None
 
 
 def fit_candidates(
@@ -59,7 +58,12 @@ def fit_candidates(
     standing: Standing | None,
 ) -> list[Candidate]:
     """For each K, the fit that a run would publish, judged by those of the other samples."""
-    fits = {k: published_fits(settings, k) for k in ks}
+    largest = settings.model_copy(
+        update={"model": settings.model.model_copy(update={"k": max(ks)})}
+    )
+    before = load_model(standing.model_file) if standing else None
+    trials = choose_recipe(largest, samples, mixture_trials(largest, samples), before)[0]
+    fits = {k: published_fits(settings, k, trials.recipe) for k in ks}
     jobs, resources = [fit for each in fits.values() for fit in each], settings.resources
     shared = settings.model_copy(update={"resources": resources.share(len(jobs))})
 
@@ -79,9 +83,15 @@ def fit_candidates(
     done = dict(zip(jobs, results, strict=True))
     return [
         _candidate(
-            settings, done[own[0]][0], [done[f][1] for f in own], features, samples, standing
+            settings,
+            done[own[0]][0],
+            [done[f][1] for f in own],
+            trials.between_halves(k),
+            features,
+            samples,
+            standing,
         )
-        for own in fits.values()
+        for k, own in fits.items()
     ]
 
 
@@ -89,6 +99,7 @@ def _candidate(
     settings: Settings,
     model: Model,
     by_fit: list[Segments],
+    between_halves: float | None,
     features: FeatureTables,
     samples: Samples,
     standing: Standing | None,
@@ -110,8 +121,7 @@ def _candidate(
     labels, confidence = map(np.concatenate, zip(*chunks, strict=True))
     firmness = mean_jaccards(model, labels, by_fit[1:]) | part_jaccards(settings, model, samples)
     segments = summarise(model, labels, confidence, continuations(labels, earlier), firmness)
-    pairs = [agreement(a, b).adjusted_rand for a, b in combinations(by_fit, 2)]
-    return Candidate(model, labels, segments, float(np.mean(pairs)) if pairs else None)
+    return Candidate(model, labels, segments, between_halves)
 
 
 def count_moves(before: Segments, after: Segments) -> dict[tuple[int, int], int]:

@@ -1,11 +1,14 @@
-"""Which fits a run makes, and with how many segments."""
+"""Which fits a run makes: by which recipe, and with how many segments."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from banksom.modelling.fitting import TooFewClientsError
 from banksom.modelling.k_evidence import best_k, weigh_k
 from banksom.modelling.samples import Fit, Samples, list_fits
-from banksom.records import KChoice, StageResult
+from banksom.modelling.support import separation
+from banksom.modelling.trials import choose_recipe, mixture_trials
+from banksom.records import KChoice, RecipeChoice, StageResult
 from banksom.settings import Settings
 from banksom.tracking.decision import automatic_k, decide, review_standing
 from banksom.tracking.history import History
@@ -14,18 +17,31 @@ from banksom.tracking.history import History
 @dataclass(frozen=True)
 class Plan(StageResult):
     fits: list[Fit]
-    k_choice: KChoice | None
+    recipe_choice: RecipeChoice | None = None
+    k_choice: KChoice | None = None
+    between_halves: float | None = None
+    separation: float | None = None
 
 
 def plan_fits(settings: Settings, samples: Samples, history: History) -> Plan:
     """The evidence is weighed for a fixed K too, where the clients are enough for that."""
-    k = settings.model.k
+    mixture = mixture_trials(settings, samples)
     try:
-        evidence = weigh_k(settings, samples)
+        trials, recipe_choice = choose_recipe(settings, samples, mixture, history.standing_model())
+        k_choice = _choose_k(settings, samples, history, weigh_k(trials))
     except TooFewClientsError:
-        if k == "auto":
+        if settings.model.k == "auto":
             raise
-        return Plan(list_fits(settings, k), None)
+        return Plan(list_fits(settings, settings.model.k))
+    k = k_choice.chosen
+    fits = list_fits(settings, k, trials.recipe)
+    return Plan(fits, recipe_choice, k_choice, trials.between_halves(k), separation(mixture))
+
+
+def _choose_k(
+    settings: Settings, samples: Samples, history: History, evidence: dict[str, Any]
+) -> KChoice:
+    k = settings.model.k
     if k != "auto":
         fixing = "An adoption fixes" if "model.k" in history.overrides else "The settings fix"
         reason = f"{fixing} K at {k}; the evidence favours {best_k(evidence)[0]}."
@@ -37,5 +53,5 @@ def plan_fits(settings: Settings, samples: Samples, history: History) -> Plan:
             k, reason = standing, "K stays for as long as the standing model does."
         else:
             k, reason = best_k(evidence, standing or 0)
-    choice = KChoice(**evidence, chosen=k, automatic=settings.model.k == "auto", reason=reason)
-    return Plan(list_fits(settings, k), choice)
+    evidence = evidence | {"k": best_k(evidence)[0]}
+    return KChoice(**evidence, chosen=k, automatic=settings.model.k == "auto", reason=reason)

@@ -41,12 +41,16 @@ def with_splits(
     splits = {
         parent: model.splits[parent]
         if standing.get(parent) == parts
-        else _fit_split(settings, month, model, parent, Fit(model.horizon, 1, parts), samples)
+        else _fit_split(settings, month, model, parent, _fit(model, 1, parts), samples)
         for parent, parts in wanted.items()
     }
     sample = samples.read(model.horizon)
     earlier = earlier_of(ids_of(sample))
     return _number_parts(replace(model, splits=splits), sample, earlier)
+
+
+def _fit(model: Model, sample: int, parts: int) -> Fit:
+    return Fit(model.horizon, sample, parts, model.chosen_recipe)
 
 
 def _members(model: Model, parent: int, sample: pd.DataFrame) -> pd.DataFrame:
@@ -95,7 +99,7 @@ def part_jaccards(settings: Settings, model: Model, samples: Samples) -> dict[in
     found: dict[int, list[float]] = {}
     for number in range(2, len(samples.sizes) + 1):
         for parent, split in model.splits.items():
-            fit = Fit(model.horizon, number, len(split.numbers))
+            fit = _fit(model, number, len(split.numbers))
             try:
                 other = _fit_split(settings, model.month, model, parent, fit, samples)
             except TooFewClientsError:

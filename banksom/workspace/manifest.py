@@ -80,6 +80,7 @@ class Manifest(BaseModel):
     """Those that the data brings: of its categories and its client columns."""
     clients_without_quality_banking: Omissible[int] = None
     samples: dict[str, int]
+    recipe_choice: records.RecipeChoice | None = None
     k_choice: records.KChoice | None
     fits: dict[str, records.FitSummary]
     stability: records.Stability

@@ -37,7 +37,9 @@ class RandomBank:
         self.orders = rng.poisson(table.orders[of])
         self.order_size = 0.3 * self.income / (3 + self.orders) * self._spread(0.4)
         payments = table.payments[of] * wealth**0.3 * self._spread(rng.uniform(0.2, 0.4))
-        self.rates = payments[:, None] * self._mix(table.channels[of], rng.uniform(10, 30) / variety**2)
+        self.rates = payments[:, None] * self._mix(
+            table.channels[of], rng.uniform(10, 30) / variety**2
+        )
         self.tickets = _TICKETS[: self.rates.shape[1]] * rng.lognormal(0, 0.3, self.rates.shape)
 
         # Private habits: these go with no persona, and with nothing else.
@@ -106,13 +108,21 @@ class RandomBank:
         extra = 0.84 * self.income * side / self.side_credits
         monthly(rng.poisson(self.side_credits), _OTHER, extra, None)
         monthly(self.orders, _DO, -self.order_size, 2)
-        monthly(self.stops > 0, _SO, -self.stops, 1, _SAVINGS if self.stops_have_category else _NO_CATEGORY)
+        monthly(
+            self.stops > 0,
+            _SO,
+            -self.stops,
+            1,
+            _SAVINGS if self.stops_have_category else _NO_CATEGORY,
+        )
         monthly(self.loans > 0, _LOAN, -self.loans, 3)
         return self._ledger(FIRST_MONTH + number, parts)
 
     def _ledger(self, month, parts):
         client, kind, amount, category = (np.concatenate([p[i] for p in parts]) for i in range(4))
-        days = [self.rng.integers(0, month.days, len(p[0])) if p[4] is None else p[4] for p in parts]
+        days = [
+            self.rng.integers(0, month.days, len(p[0])) if p[4] is None else p[4] for p in parts
+        ]
         second = np.concatenate(days) * 86_400 + self.rng.integers(0, 86_400, len(client))
         order = np.argsort(client * 2**22 + second)
         client, amount = client[order], amount[order].round(2)
