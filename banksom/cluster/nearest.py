@@ -45,8 +45,9 @@ def nearest(
         _measure(chunk, codes, index[part], squared[part])
 
     with workers(n_threads) as pool:
-        tiles = arrange(codes)
-        list(pool.map(label, chunks(len(rows))))
+        tiles, parts = arrange(codes), chunks(len(rows))
+        # For one chunk, starting a thread takes longer than the search.
+        list((pool.map if len(parts) > 1 else map)(label, parts))
     return index, squared
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from banksom.arrays import Floats
+from banksom.arrays import Floats, Indices
 from banksom.modelling.model import Cut
 
 RIDGE = 0.015
@@ -26,6 +26,11 @@ class Mixture:
     shares: Floats
     means: Floats
     precision: Floats
+
+    def pairs(self) -> tuple[Indices, Indices, Floats]:
+        """Every two components, and the difference of their means."""
+        a, b = np.triu_indices(len(self.shares), 1)
+        return a, b, self.means[a] - self.means[b]
 
     def terms(self, hardness: float, size_weight: float) -> tuple[Floats, Floats]:
         """The slopes and intercepts of the components' scores, which are linear."""
@@ -77,8 +82,7 @@ class Clients:
     def merge_closest(self, mixture: Mixture, discount: Callable[[Floats], Floats]) -> Mixture:
         """By Ward's criterion in the mixture's metric, times the `discount` of each difference."""
         shares, means = mixture.shares, mixture.means
-        a, b = np.triu_indices(len(shares), 1)
-        differences = means[a] - means[b]
+        a, b, differences = mixture.pairs()
         squared = (differences @ mixture.precision * differences).sum(axis=1)
         costs = squared * discount(differences) * shares[a] * shares[b] / (shares[a] + shares[b])
         pair = [a[costs.argmin()], b[costs.argmin()]]
@@ -101,5 +105,4 @@ class Clients:
             centres.astype(np.float32),
             np.arange(len(means)),
             np.pad(metric, ((0, 0), (0, 1))).astype(np.float32),
-            self.log_likelihood(mixture),
         )

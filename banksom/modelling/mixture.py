@@ -17,7 +17,7 @@ from banksom.cluster.ward import cut, map_linkage
 from banksom.modelling import kmeans
 from banksom.modelling.columns import standardise
 from banksom.modelling.gaussians import Clients
-from banksom.modelling.model import Cut, Map
+from banksom.modelling.model import Cut, Map, MixtureQuality
 from banksom.modelling.preparation import Matrix, Preparation, Training
 from banksom.modelling.topics import group_by_topic, shared_components, whitening
 
@@ -54,21 +54,23 @@ def prepare(
 
 def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], Cut]:
     points = training.points[: kmeans.MOST_CLIENTS_CUT]
-    clients, discount = Clients(points.astype(np.float64)), _share_beyond_one_topic(training)
+    clients, breadth = Clients(points.astype(np.float64)), _share_beyond_one_topic(training)
     groups = first_groups(points, som, most)
     mixtures = [clients.estimate(np.eye(groups.max() + 1)[:, groups])]
 
     def cut_into(k: int) -> Cut:
         while len(mixtures[-1].shares) > k:
             mixtures.append(
-                clients.merge_closest(clients.refine(mixtures[-1], ROUNDS_A_MERGE), discount)
+                clients.merge_closest(clients.refine(mixtures[-1], ROUNDS_A_MERGE), breadth)
             )
-        found = clients.as_cut(clients.refine(mixtures[len(mixtures[0].shares) - k], LAST_ROUNDS))
-        if len(np.unique(found.clusters_at(points))) == k:
-            return found
-        # Asked for more segments than there are personas, EM can leave one without clients.
+        mixture = clients.refine(mixtures[len(mixtures[0].shares) - k], LAST_ROUNDS)
+        found = clients.as_cut(mixture)
+        if len(np.unique(found.clusters_at(points))) < k:
+            # Asked for more segments than there are personas, EM can leave one without clients.
+            found = kmeans.compact_cut(points, som, k, seed)
+        least_breadth = float(breadth(mixture.pairs()[2]).min(initial=1))
         return replace(
-            kmeans.compact_cut(points, som, k, seed), log_likelihood=found.log_likelihood
+            found, quality=MixtureQuality(clients.log_likelihood(mixture), least_breadth)
         )
 
     return cut_into

@@ -42,6 +42,13 @@ class Map:
 
 
 @dataclass(frozen=True)
+class MixtureQuality:
+    log_likelihood: float
+    breadth: float
+    """The least share, of the difference between two segments, that lies beyond one topic."""
+
+
+@dataclass(frozen=True)
 class Cut:
     """A division of the map's space: a point takes the cluster of the nearest centre."""
 
@@ -49,8 +56,8 @@ class Cut:
     clusters: NDArray[Any]
     metric: Matrix | None = None
     """Takes a point into the centres' space, if that is not the map's."""
-    log_likelihood: float | None = None
-    """Of the training clients, if the cut comes from a mixture. It is not stored."""
+    quality: MixtureQuality | None = None
+    """If the cut comes from a mixture. It is not stored."""
 
     def transform(self, points: NDArray[Any]) -> Matrix:
         return points if self.metric is None else project(points, self.metric)

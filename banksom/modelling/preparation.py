@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -45,11 +46,16 @@ class Column:
 def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
     """A row for each column, with negatives clipped to 0 first unless it is an asinh."""
     values = np.empty((len(columns), len(features)), np.float32)
+
+    @cache
+    def months_made_up(window: int) -> Matrix:
+        return window / features[TENURE].to_numpy(np.float32).clip(1, window)
+
     for row, column in zip(values, columns, strict=True):
         lowest = -np.inf if column.transform == "asinh" else 0
         np.maximum(features[column.feature].to_numpy(), lowest, out=row)
         if column.window:
-            row *= column.window / features[TENURE].to_numpy(np.float32).clip(1, column.window)
+            row *= months_made_up(column.window)
         if column.ceiling:
             np.minimum(row, column.ceiling, out=row)
         row /= column.knee

@@ -149,7 +149,8 @@ def _try_out(source: Block, mapping: _Mapping, folder: Path, workspace: Workspac
     """Read the files with the draft, and add what that shows."""
     mapped, direction, *rules = mapping.blocks
     features = Block("features", [*mapping.exclusions])
-    blocks = [source, mapped, direction, features, *mapping.hints, *rules]
+    model = Block("model", [Setting("k", "auto", "or the number of segments that you want")])
+    blocks = [source, mapped, direction, features, model, *mapping.hints, *rules]
 
     def parsed() -> Settings:
         return Settings.model_validate(tomllib.loads(render(blocks)), context={"folder": folder})

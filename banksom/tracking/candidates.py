@@ -12,10 +12,11 @@ from banksom.gates import pass_gate
 from banksom.modelling.fitting import clean, train_model
 from banksom.modelling.measures import measure_matrix, measure_model
 from banksom.modelling.model import Model, Segments
+from banksom.modelling.recipe_choice import choose_recipe
 from banksom.modelling.samples import Fit, Samples, published_fits
 from banksom.modelling.stability import read_segments
 from banksom.modelling.storage import load_model
-from banksom.modelling.trials import choose_recipe, mixture_trials
+from banksom.modelling.trials import mixture_trials
 from banksom.months import Month
 from banksom.parallel import map_in_order
 from banksom.records import SegmentSummary
@@ -62,7 +63,7 @@ def fit_candidates(
         update={"model": settings.model.model_copy(update={"k": max(ks)})}
     )
     before = load_model(standing.model_file) if standing else None
-    trials = choose_recipe(largest, samples, mixture_trials(largest, samples), before)[0]
+    trials = choose_recipe(largest, mixture_trials(largest, samples), before)[0]
     fits = {k: published_fits(settings, k, trials.recipe) for k in ks}
     jobs, resources = [fit for each in fits.values() for fit in each], settings.resources
     shared = settings.model_copy(update={"resources": resources.share(len(jobs))})

@@ -5,9 +5,10 @@ from typing import Any
 
 from banksom.modelling.fitting import TooFewClientsError
 from banksom.modelling.k_evidence import best_k, weigh_k
+from banksom.modelling.recipe_choice import choose_recipe
 from banksom.modelling.samples import Fit, Samples, list_fits
 from banksom.modelling.support import separation
-from banksom.modelling.trials import choose_recipe, mixture_trials
+from banksom.modelling.trials import mixture_trials
 from banksom.records import KChoice, RecipeChoice, StageResult
 from banksom.settings import Settings
 from banksom.tracking.decision import automatic_k, decide, review_standing
@@ -27,7 +28,7 @@ def plan_fits(settings: Settings, samples: Samples, history: History) -> Plan:
     """The evidence is weighed for a fixed K too, where the clients are enough for that."""
     mixture = mixture_trials(settings, samples)
     try:
-        trials, recipe_choice = choose_recipe(settings, samples, mixture, history.standing_model())
+        trials, recipe_choice = choose_recipe(settings, mixture, history.standing_model())
         k_choice = _choose_k(settings, samples, history, weigh_k(trials))
     except TooFewClientsError:
         if settings.model.k == "auto":

@@ -12,12 +12,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from banksom.catalogue import Catalogue
 from banksom.errors import BanksomError
 from banksom.modelling.fitting import TooFewClientsError, clean, train_model
 from banksom.modelling.model import Model, Segments
+from banksom.modelling.recipe_choice import finds_personas, leaves_a_choice
 from banksom.modelling.samples import Fit, Samples
+from banksom.modelling.trials import Trials
 from banksom.months import Month
 from banksom.settings import Settings
+from banksom.settings.model import RecipeName
 from banksom.tracking.matching import best_numbers, ids_of, jaccards
 
 
@@ -41,7 +45,7 @@ def with_splits(
     splits = {
         parent: model.splits[parent]
         if standing.get(parent) == parts
-        else _fit_split(settings, month, model, parent, _fit(model, 1, parts), samples)
+        else _fit_split(settings, month, model, parent, Fit(model.horizon, 1, parts), samples)
         for parent, parts in wanted.items()
     }
     sample = samples.read(model.horizon)
@@ -49,8 +53,12 @@ def with_splits(
     return _number_parts(replace(model, splits=splits), sample, earlier)
 
 
-def _fit(model: Model, sample: int, parts: int) -> Fit:
-    return Fit(model.horizon, sample, parts, model.chosen_recipe)
+def _recipe(settings: Settings, catalogue: Catalogue, members: pd.DataFrame) -> RecipeName:
+    """A segment that holds one persona is still cut as asked, by k-means."""
+    if not leaves_a_choice(settings):
+        return settings.model.recipe
+    has_personas = finds_personas(Trials(settings, catalogue, members, "mixture"))
+    return "mixture" if has_personas else "kmeans"
 
 
 def _members(model: Model, parent: int, sample: pd.DataFrame) -> pd.DataFrame:
@@ -64,6 +72,7 @@ def _fit_split(
     members = _members(model, parent, samples.read(fit.horizon, fit.sample))
     try:
         if len(members) >= fit.k:
+            fit = replace(fit, recipe=fit.recipe or _recipe(settings, samples.catalogue, members))
             split = train_model(
                 settings, month, fit, clean(settings, samples.catalogue, fit, members)
             )
@@ -99,7 +108,9 @@ def part_jaccards(settings: Settings, model: Model, samples: Samples) -> dict[in
     found: dict[int, list[float]] = {}
     for number in range(2, len(samples.sizes) + 1):
         for parent, split in model.splits.items():
-            fit = _fit(model, number, len(split.numbers))
+            fit = Fit(
+                model.horizon, number, len(split.numbers), split.chosen_recipe or split.recipe
+            )
             try:
                 other = _fit_split(settings, model.month, model, parent, fit, samples)
             except TooFewClientsError:

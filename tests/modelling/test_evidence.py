@@ -8,8 +8,9 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
+from banksom.catalogue import STANDARD
 from banksom.modelling.k_evidence import best_k
-from banksom.modelling.support import LEAST_SEPARATION, separation
+from banksom.modelling.support import LEAST_SEPARATION, kmeans_separation
 from banksom.settings import Settings, load_settings
 from tests.modelling.mixed_bank import MixedBank
 from tests.stages import ONE_FIT, segment, segment_run
@@ -50,6 +51,8 @@ def test_berka_holds_and_is_supported(prefect_server, make_run, public_data):
     settings = load_settings(public_data / "berka" / "banksom.toml")
     run = make_run("1994-02", **{name: getattr(settings, name) for name in Settings.model_fields})
     manifest = segment_run(run, *compute_features(run)).manifest
+    assert manifest.recipe_choice.chosen == "kmeans"
+    assert manifest.stability.between_halves >= 0.83
     assert manifest.stability.between_samples >= 0.8
     assert manifest.stability.between_horizons >= 0.65
     assert manifest.support.supported
@@ -66,9 +69,13 @@ def test_one_long_cloud_is_no_structure_and_two_clouds_are():
     rng = np.random.default_rng(0)
     logs = 8 + rng.normal(size=(1000, 1)) + 0.3 * rng.normal(size=(1000, 4))
     columns = ["Val_CW", "Val_POS", "Val_App", "Val_DO"]
-    assert separation(pd.DataFrame(np.exp(logs), columns=columns)) < LEAST_SEPARATION
+
+    def separation():
+        return kmeans_separation(pd.DataFrame(np.exp(logs), columns=columns), STANDARD, 12, 0)
+
+    assert separation() < LEAST_SEPARATION
     logs[:500, :2] += 4
-    assert separation(pd.DataFrame(np.exp(logs), columns=columns)) > LEAST_SEPARATION
+    assert separation() > LEAST_SEPARATION
 
 
 @pytest.mark.parametrize("shares", [(0.4, 0.3, 0.3), (0.2, 0.2, 0.2, 0.2, 0.2)])

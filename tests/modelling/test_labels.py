@@ -62,7 +62,7 @@ def test_an_outlier_is_left_out_of_training_and_still_gets_a_segment(run):
     assert labels.index[labels["status"] == "outlier"].tolist() == [BANK.ids[0]]
     assert labels["segment"].notna().all()
     assert result.manifest.fits["12M_SAMP1"].clients == 599
-    assert "not measured" in result.summary
+    assert result.manifest.stability.between_samples is None
 
 
 def test_fixed_limits_replace_the_fences(run):

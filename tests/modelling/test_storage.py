@@ -18,7 +18,9 @@ from tests.stages import ONE_FIT, segment
 
 @pytest.fixture(scope="module")
 def published(prefect_server, tmp_path_factory):
-    return segment(tmp_path_factory.mktemp("workspace"), MixedBank(300).features, **ONE_FIT).folder
+    features = MixedBank(300, separation=2).features(12)
+    features["Months_As_Client"] = 3 + np.arange(300) % 20
+    return segment(tmp_path_factory.mktemp("workspace"), features, **ONE_FIT).folder
 
 
 @pytest.fixture
@@ -46,12 +48,13 @@ def test_the_documented_steps_give_the_same_labels(results):
     arrays = dict(np.load(results / "model.npz"))
     features = pd.read_parquet(results / "features_l12m.parquet")
     transforms = {"log": np.log1p, "sqrt": np.sqrt}
-    values = np.column_stack(
-        [
-            transforms[c["transform"]](features[f"{c['feature']}_L12M"].clip(0) / c["knee"])
-            for c in model["columns"]
-        ]
-    )
+    columns = []
+    for c in model["columns"]:
+        value = features[f"{c['feature']}_L12M"].clip(0)
+        if "window" in c:
+            value *= c["window"] / features["Months_As_Client_L12M"].clip(1, c["window"])
+        columns.append(transforms[c["transform"]](value.clip(None, c.get("ceiling")) / c["knee"]))
+    values = np.column_stack(columns)
     z = ((values - arrays["offset"]) / arrays["scale"]).clip(-model["clip"], model["clip"])
     distances = cdist(z @ arrays["projection"] @ arrays["metric"], arrays["centres"])
     published = pd.read_parquet(results / "labels.parquet")["segment"]

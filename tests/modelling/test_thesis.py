@@ -16,7 +16,7 @@ def test_logs_all_but_shares_then_scales_from_0_to_1():
     sample = pd.DataFrame(
         {"Avg_Dep_Bal": [-5, np.e - 1, np.e**4 - 1, np.e - 1], "CW_Perc": [0.3, 0.6, 0.3, 0.2]}
     )
-    preparation, dropped = thesis.prepare(sample)
+    preparation, dropped = thesis.prepare(sample, STANDARD, 12)
     assert dropped == {}
     expected = [[0, 0.25], [0.25, 1], [1, 0.25], [0.25, 0]]
     np.testing.assert_allclose(preparation.apply(sample), expected, atol=1e-6)
@@ -24,7 +24,7 @@ def test_logs_all_but_shares_then_scales_from_0_to_1():
 
 def test_constant_columns_are_dropped_and_named():
     sample = pd.DataFrame({"Val_CW": 0.0, "Avg_Dep_Bal": -0.087, "Ave_Ct": [1.0, 2, 3]})
-    preparation, dropped = thesis.prepare(sample)
+    preparation, dropped = thesis.prepare(sample, STANDARD, 12)
     assert dropped == {"Val_CW": "constant", "Avg_Dep_Bal": "constant"}
     assert np.isfinite(preparation.apply(sample)).all()
 
@@ -33,7 +33,7 @@ def test_constant_columns_are_dropped_and_named():
 def test_a_sparse_channel_goes_whole_and_its_flag_stays(users, is_sparse):
     uses = (np.arange(100) < users).astype(float)
     sample = pd.DataFrame({"Num_SO": 3 * uses, "Val_SO": 90 * uses, "Time_Since_SO": 1 - uses})
-    _, dropped = thesis.prepare(sample)
+    _, dropped = thesis.prepare(sample, STANDARD, 12)
     sparse = {name for name, reason in dropped.items() if reason.startswith("sparse")}
     assert sparse == (set(sample) if is_sparse else set())
     assert "Flag_SO" not in dropped or not is_sparse
@@ -42,14 +42,14 @@ def test_a_sparse_channel_goes_whole_and_its_flag_stays(users, is_sparse):
 def test_of_a_close_pair_the_one_closer_to_the_rest_goes():
     a, b = np.random.default_rng(0).random((2, 2000))
     sample = pd.DataFrame({"CW_Perc": (a + 0.6 * b) / 2, "DO_Perc": a, "POS_Perc": b})
-    preparation, dropped = thesis.prepare(sample)
+    preparation, dropped = thesis.prepare(sample, STANDARD, 12)
     assert preparation.features == ["DO_Perc", "POS_Perc"]
     assert dropped["CW_Perc"].startswith("correlated with DO_Perc")
 
 
 def test_no_close_pair_is_left_in_a_bank():
     sample = MixedBank(500).features(3)
-    matrix = thesis.prepare(sample)[0].apply(sample)
+    matrix = thesis.prepare(sample, STANDARD, 12)[0].apply(sample)
     assert 20 < matrix.shape[1] < 60
     assert np.abs(np.corrcoef(matrix.T) - np.eye(matrix.shape[1])).max() <= 0.7
 

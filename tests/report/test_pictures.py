@@ -1,7 +1,5 @@
 """The parts under the pictures and sentences."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -9,12 +7,10 @@ from scipy.spatial.distance import pdist
 from banksom.catalogue import STANDARD
 from banksom.cluster.grid import Grid
 from banksom.cluster.ward import cut, ward_linkage
-from banksom.records import Stability, Support
 from banksom.report.evidence import by_chance
 from banksom.report.formats import percent, rounded
 from banksom.report.hexmap import HexMap, neighbour_distances, neighbours
 from banksom.report.k_plots import k_plots
-from banksom.report.overview import verdict
 from banksom.report.palette import PALETTE, carry_colours, colours_for
 from banksom.report.spreads import box_plot, distributions, merged_bins
 from banksom.validity.agreement import agreement
@@ -106,26 +102,6 @@ def test_chance_is_what_shuffled_labels_give():
     assert by_chance(np.bincount(a), np.bincount(b)) == pytest.approx(
         vars(agreement(a, b)), abs=0.002
     )
-
-
-@pytest.mark.parametrize(
-    ("samples", "is_weak", "is_supported", "level", "words"),
-    [
-        (0.9, False, True, "good", "can be trusted"),
-        (0.9, True, True, "mixed", "Segment 4 is weak"),
-        (0.7, False, True, "mixed", "with care"),
-        (0.4, False, True, "bad", "not stable enough"),
-        (0.9, False, False, "bad", "Do not rely on these segments. One cloud."),
-        (None, False, True, "mixed", "not tested"),
-    ],
-)
-def test_the_verdict_follows_the_evidence(samples, is_weak, is_supported, level, words):
-    manifest = SimpleNamespace(
-        stability=Stability(samples, None), support=Support(is_supported, "One cloud.", 1, 1.2)
-    )
-    said = verdict(manifest, [SimpleNamespace(number=4, weak=is_weak)])
-    assert said["level"] == level
-    assert words in f"{said['headline']} {said['text']}"
 
 
 def test_every_feature_has_a_topic_and_words_of_its_own():

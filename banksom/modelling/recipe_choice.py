@@ -1,0 +1,50 @@
+"""The default, "stable", is the mixture recipe, unless it finds no personas that recur."""
+
+from banksom.modelling.model import Model
+from banksom.modelling.trials import Trials
+from banksom.records import RecipeChoice
+from banksom.settings import Settings
+from banksom.settings.model import RecipeName
+
+LEAST_GAIN = 0.03
+STABLE_ENOUGH = 0.8
+KMEANS_K = 5
+KMEANS_STABLE = 0.7
+KMEANS_LEAD = 0.18
+"""The mixture is the truer of the two, so k-means must be far more stable."""
+STANDING_BONUS = 0.1
+
+
+def choose_recipe(
+    settings: Settings, mixture: Trials, standing: Model | None
+) -> tuple[Trials, RecipeChoice | None]:
+    """The trials of the recipe that the fits will use, and why, if the settings leave it open."""
+
+    def trials_of(recipe: RecipeName) -> Trials:
+        is_done = (recipe, settings) == (mixture.recipe, mixture.settings)
+        return mixture if is_done else Trials(settings, mixture.catalogue, mixture.clients, recipe)
+
+    if not leaves_a_choice(settings):
+        return trials_of(settings.model.recipe), None
+    kmeans = trials_of("kmeans")
+    if not (mixture.halves and finds_personas(mixture)):
+        return kmeans, RecipeChoice("kmeans", "k-means is used: the mixture finds no personas.")
+    # Neither is judged at the K that is asked for, so that the choice does not depend on it.
+    personas = mixture.best_between_halves()
+    found = f"between halves of the clients, its personas agree at {personas:.2f}"
+    before = standing.chosen_recipe if standing else None
+    personas += STANDING_BONUS * ((before == "mixture") - (before == "kmeans"))
+    if personas < STABLE_ENOUGH:
+        compact = kmeans.between_halves(KMEANS_K) or 0
+        if compact > max(KMEANS_STABLE, personas + KMEANS_LEAD):
+            found += f", and the segments of k-means at {compact:.2f}"
+            return kmeans, RecipeChoice("kmeans", f"The mixture gives way to k-means: {found}.")
+    return trials_of("mixture"), RecipeChoice("mixture", "The segments are a mixture's personas.")
+
+
+def leaves_a_choice(settings: Settings) -> bool:
+    return settings.model.recipe == "stable" and settings.model.method is None
+
+
+def finds_personas(mixture: Trials) -> bool:
+    return max(mixture.gains().values()) > LEAST_GAIN
