@@ -1,147 +1,143 @@
-"""How well each recipe's segments hold, as the mean adjusted Rand index over all eligible clients.
+"""How true and how stable the segments are, beside what an analyst would write instead.
 
-python benchmarks/stability.py [--seeds N] [--clients N] [--berka FOLDER] [--months]
+    python benchmarks/stability.py [--berka FOLDER] [--steps] [--seeds N] [--keep FOLDER]
+
+Each bank is cut into halves that share no client. The figures are adjusted Rand indices, except
+for the worst-found persona's Jaccard index. The worst seed is in brackets.
 """
 
 import argparse
-import shutil
+import pickle
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from banksom.cli.session import prefect_running
+from banksom.modelling.k_evidence import best_k, weigh_k
 from banksom.months import Month
-from banksom.settings import Settings, load_settings
-from banksom.simulation import Shift, simulate
-from banksom.simulation.bank import DEFAULT_START
+from banksom.settings import load_settings
+from banksom.simulation import simulate
 from banksom.validity.agreement import agreement
-from banksom.workspace import Workspace
-from banksom.workspace.run import new_run
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.modelling.mixed_bank import MixedBank
-from tests.stages import segment_run, write_features
-from tests.support import compute_features
+from benchmarks.recipes import CEILING, RIVALS, STEPS, default_trials
+from tests.modelling import family
 
-RECIPES = ("thesis", "stable")
-DECEMBER = DEFAULT_START + 11
-
-
-def with_model(settings, **model):
-    return settings.model_copy(update={"model": settings.model.model_copy(update=model)})
+FIRST_SEED = 100
+"""The recipes' constants were chosen on seeds under 10."""
+CLIENTS = 12_000
+DECEMBER = Month.parse("2025-12")
+FIGURES = ("Between halves", "3 against 12 months", "Personas", "Worst persona")
 
 
-def fresh_workspace(folder):
-    shutil.rmtree(folder / "workspace", ignore_errors=True)
-    workspace = Workspace(folder / "workspace")
-    workspace.create()
-    return workspace
-
-
-def score(folder, settings, month, make_features, personas, seed):
-    """For each recipe: between samples, between horizons, against personas, smallest segment."""
-    scores = {}
-    for recipe in RECIPES:
-        own = with_model(settings, recipe=recipe, seed=seed)
-        with new_run(own, fresh_workspace(folder), month) as run:
-            result = segment_run(run, *make_features(run))
-        fits, found = result.by_fit, np.nan
-        if personas is not None:
-            truth = personas[fits.index]
-            found = np.mean([agreement(truth, fits[fit]).adjusted_rand for fit in fits])
-        smallest = min(each.share for each in result.manifest.segments)
-        scores[recipe] = [*vars(result.manifest.stability).values(), found, smallest]
-    return scores
-
-
-def simulated(folder, clients, seed, **options):
-    bank = simulate(folder / "bank", clients, 12, seed, **options)
-    personas = pd.read_csv(bank.personas, dtype=str, index_col="client_id")["persona"]
-    return score(folder, load_settings(bank.config), DECEMBER, compute_features, personas, seed)
-
-
-def mixed(folder, clients, seed):
-    bank = MixedBank(clients, seed, separation=1.2)
-    personas = pd.Series(bank.personas, bank.ids)
-    return score(
-        folder, Settings(), DECEMBER, lambda run: write_features(run, bank.features), personas, seed
+def random_bank(kind, seed, folder):
+    """In every other bank, a fifth of the accounts are young."""
+    bank = kind(np.random.default_rng(seed), CLIENTS, young=0.2 * (seed % 2))
+    settings = bank.write(folder / "bank", categories=True)
+    return family.features_of(settings, DECEMBER, folder / "work"), pd.Series(
+        bank.personas, bank.ids
     )
 
 
-def berka(folder, data, seed):
+def demo(seed, folder):
+    bank = simulate(folder / "bank", CLIENTS * 8 // 7, 12, seed, categories=True)
+    personas = pd.read_csv(bank.personas, dtype=str, index_col="client_id")["persona"]
+    return family.features_of(load_settings(bank.config), DECEMBER, folder / "work"), personas
+
+
+def berka(data, seed, folder):
     settings = load_settings(data / "banksom.toml")
-    return score(folder, settings, Month.parse("1994-02"), compute_features, None, seed)
+    return family.features_of(settings, Month.parse("1994-02"), folder / "work"), None
 
 
-def print_recipes(folder, clients, seeds, berka_data):
-    uneven = {"overlap": 0.4, "shares": (0.4, 0.08, 0.25, 0.15, 0.12)}
-    banks = {
-        "Simulated": lambda seed: simulated(folder, clients, seed),
-        "Simulated, uneven": lambda seed: simulated(folder, clients, seed, **uneven),
-        "Random personas": lambda seed: mixed(folder, clients, seed),
-    }
-    if berka_data:
-        banks["Berka"] = lambda seed: berka(folder, berka_data, seed)
-    print("| Bank | Recipe | Between samples | Between horizons | Against personas | Smallest |")
-    print("|---|---|--:|--:|--:|--:|")
-    for name, run_bank in banks.items():
-        results = [run_bank(seed) for seed in range(seeds)]
-        for recipe in RECIPES:
-            *indices, smallest = np.array([result[recipe] for result in results]).T
-            cells = ["" if np.isnan(x[0]) else f"{x.mean():.2f} ({x.min():.2f})" for x in indices]
-            print(f"| {name} | {recipe} | {' | '.join(cells)} | {smallest.min():.0%} |", flush=True)
+def banks(makers, seeds, keep):
+    """Each kind's name, seed, features and personas, without its categories and with them."""
+    for name, make in makers.items():
+        for seed in range(FIRST_SEED, FIRST_SEED + seeds):
+            file = keep / f"{name}-{seed}.pickle"
+            if not file.exists():
+                with tempfile.TemporaryDirectory() as folder:
+                    file.write_bytes(pickle.dumps(make(seed, Path(folder))))
+            features, personas = pickle.loads(file.read_bytes())
+            yield name, seed, features.without_categories(), personas
+            if personas is not None:
+                yield f"{name}, with categories", seed, features, personas
 
 
-def run_month(settings, workspace, month, refit=False):
-    with new_run(settings, workspace, month, refit) as run:
-        manifest = segment_run(run, *compute_features(run)).manifest
-    if refit:  # only a trial, so the month is withdrawn
-        workspace.published(month).unlink()
-    return manifest
+def worst_jaccard(truth, labels):
+    shared = pd.crosstab(truth, labels).to_numpy()
+    either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+    return (shared / either).max(axis=1).min()
 
 
-def print_months(folder, clients):
-    """Thirteen months in which nothing changes, then a third of the clients turn digital."""
-    shift = Shift(DECEMBER + 13, share=1 / 3)
-    bank = simulate(folder / "bank", clients, 28, shift=shift)
-    settings, workspace = load_settings(bank.config), fresh_workspace(folder)
-    run_month(settings, workspace, DECEMBER)
-    print("| Month | Kept | Kept after --refit | Features | Sizes | Distance | Agreement | Refit |")
-    print("|---|--:|--:|--:|--:|--:|--:|---|")
-    for month in (DECEMBER + 1).through(bank.months[-1]):
-        after_refit = ""
-        if month in (DECEMBER + 1, DECEMBER + 12):
-            forced = run_month(settings, workspace, month, refit=True)
-            after_refit = f"{forced.migration.kept_share:.1%}"
-        manifest = run_month(settings, workspace, month)
-        cells = [
-            f"{month}{' (shift)' if month == shift.month else ''}",
-            f"{manifest.migration.kept_share:.1%}",
-            after_refit,
-            *(f"{measure.value:.3g}" for measure in manifest.drift.measures),
-            "yes" if manifest.model.refitted else "no",
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+def score(method, features, personas, seed):
+    """Each half's personas are judged by the other half's fit."""
+    year = features.by_horizon[12]
+    truth = None if personas is None else personas[year.index].to_numpy()
+    k = 5 if truth is None else len(set(truth))
+    first, second = np.array_split(np.random.default_rng(seed).permutation(len(year)), 2)
+
+    def labels(half, horizon):
+        table, known = features.by_horizon[horizon], None if truth is None else truth[half]
+        return method(year.iloc[half], table.iloc[half], horizon, features.catalogue, k, known)(
+            table
+        )
+
+    a, b, short = labels(first, 12), labels(second, 12), labels(second, 3)
+    figures = [agreement(a, b).adjusted_rand, agreement(a, short).adjusted_rand]
+    if truth is None:
+        return [*figures, np.nan, np.nan]
+    unseen = [(truth[second], a[second]), (truth[first], b[first])]
+    found = np.mean([agreement(*each).adjusted_rand for each in unseen])
+    return [*figures, found, np.mean([worst_jaccard(*each) for each in unseen])]
+
+
+def print_table(rows, keys):
+    print(f"| {' | '.join([*keys, *FIGURES])} |\n|{'---|' * len(keys)}{'--:|' * len(FIGURES)}")
+    table = pd.DataFrame(rows, columns=["Bank", "Recipe", *FIGURES])
+    for key, group in table.groupby(keys, sort=False):
+        columns = (group[name].dropna() for name in FIGURES)
+        cells = [f"{x.mean():.2f} ({x.min():.2f})" if len(x) else "" for x in columns]
+        print(f"| {' | '.join([*key, *cells])} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=20_000)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--berka", type=Path, help="a folder with trans.asc and its banksom.toml")
-    parser.add_argument("--months", action="store_true", help="month to month, in place of recipes")
+    parser.add_argument("--steps", action="store_true", help="the mixture without each step")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the banks for the next time")
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        prefect_running(fresh_workspace(Path(folder, "server"))),
-    ):
-        if options.months:
-            print_months(Path(folder), options.clients)
-        else:
-            print_recipes(Path(folder), options.clients, options.seeds, options.berka)
+    makers = {
+        "Five overlapping": partial(random_bank, family.overlapping),
+        "Stages of life": partial(random_bank, family.stages_of_life),
+        "Three to ten": partial(random_bank, family.three_to_ten),
+        "Demo": demo,
+    } | ({"Berka": partial(berka, options.berka)} if options.berka else {})
+
+    rows, automatic = {}, {}
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        keep = options.keep or Path(folder)
+        keep.mkdir(exist_ok=True)
+        for name, seed, features, personas in banks(makers, options.seeds, keep):
+            for recipe, method in (STEPS if options.steps else RIVALS).items():
+                if personas is not None or recipe != CEILING:
+                    figures = score(method, features, personas, seed)
+                    rows.setdefault(name, []).append([name, recipe, *figures])
+            if personas is not None and not options.steps:
+                trials = default_trials(features.by_horizon[12], features.catalogue)
+                automatic.setdefault(name, []).append(
+                    (best_k(weigh_k(trials))[0], personas.nunique())
+                )
+    print_table(
+        [row for each in rows.values() for row in each], ["Bank", "Recipe"][options.steps :]
+    )
+    for name, pairs in automatic.items():
+        print(f"{name}: auto chose", ", ".join(f"{found} of {true}" for found, true in pairs))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from banksom.catalogue.features import TENURE
 from banksom.cluster.scaling import fit_scaling
 from banksom.modelling.preparation import Column, Preparation, transform
 
-KNEE = 0.3
+KNEE = 0.2
 """The log bends at this share of a typical value, so it is the same in any currency."""
 
 

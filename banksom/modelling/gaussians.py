@@ -14,9 +14,9 @@ from banksom.modelling.model import Cut
 
 RIDGE = 0.015
 """Added to every variance, as a share of the mean. It hides the lumps along weak components."""
-HARDNESS = 1.1
+HARDNESS = 1.15
 """Makes up for the ridge, which alone would blur neighbouring segments into one."""
-SIZE_WEIGHT = 0.85
+SIZE_WEIGHT = 0.8
 """Under 1, a large segment takes less from its neighbours, and the boundaries move less."""
 TOLERANCE = 1e-4
 

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from banksom.arrays import Floats, Indices
-from banksom.catalogue import Catalogue
+from banksom.catalogue import Catalogue, Feature
 from banksom.cluster.nearest import nearest
 from banksom.cluster.ward import cut, map_linkage
 from banksom.modelling import kmeans
 from banksom.modelling.columns import standardise
 from banksom.modelling.gaussians import Clients
 from banksom.modelling.model import Cut, Map, MixtureQuality
-from banksom.modelling.preparation import Matrix, Preparation, Training
+from banksom.modelling.preparation import Matrix, Preparation, Training, transform
 from banksom.modelling.topics import group_by_topic, shared_components, whitening
 
 Z_LIMIT = 2.5
@@ -30,6 +30,9 @@ TWO_TOPIC_RATIOS = (
     *("CSWEEP_P90_NumPerc", "CSWEEP_P80_NumPerc", "CSWEEP_P70_NumPerc"),
 )
 """They would tie their topics together by arithmetic."""
+USUAL_SHARE = 0.6
+CHANNEL_AMOUNTS = 0.4
+"""The weight of the money spent through a channel, which mostly repeats the income."""
 FIRST_GROUPS = 24
 CLIENTS_A_GROUP = 10
 ROUNDS_A_MERGE = 10
@@ -45,11 +48,23 @@ def prepare(
     scaling, dropped = standardise(training.drop(columns=[*ratios]), catalogue, horizon, Z_LIMIT)
     if not scaling.columns:
         return scaling, dropped | ratios
+    features = [catalogue[column.feature] for column in scaling.columns]
+    weights = _weights(transform(training, scaling.columns), features)
+    scaling = replace(scaling, scale=scaling.scale / weights)
     covariance = np.atleast_2d(np.cov(scaling.scaled(training).T))
     projection = shared_components(
         covariance, group_by_topic(scaling.columns, catalogue, covariance)
     )
     return replace(scaling, projection=projection.astype(np.float32)), dropped | ratios
+
+
+def _weights(values: Matrix, features: list[Feature]) -> Matrix:
+    """Less for a feature that is 0, or full, for most clients: its few others would form a lump."""
+    ends = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
+    heap = np.maximum(*((values == end).mean(axis=1) for end in ends))
+    weights = np.minimum(1, (1 - heap) / USUAL_SHARE) ** 0.5
+    weights[[bool(each.channel) and each.unit == "money" for each in features]] *= CHANNEL_AMOUNTS
+    return np.asarray(weights, np.float32)
 
 
 def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], Cut]:
@@ -77,10 +92,14 @@ def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], 
 
 
 def first_groups(points: Matrix, som: Map, most: int) -> Indices:
-    """Enough of Ward's branches that a small persona starts with one of its own."""
-    count = min(max(FIRST_GROUPS, 2 * most), len(som.prototypes), len(points) // CLIENTS_A_GROUP)
-    branches = cut(map_linkage(som.codebook, som.hits), max(count, most))
+    branches = cut(map_linkage(som.codebook, som.hits), count_first_groups(points, som, most))
     return np.asarray(branches[nearest(points, som.prototypes, 1)[0]], np.intp)
+
+
+def count_first_groups(points: Matrix, som: Map, most: int) -> int:
+    """Enough that a small persona starts with a group of its own."""
+    possible = min(len(som.prototypes), len(points) // CLIENTS_A_GROUP)
+    return max(most, min(max(FIRST_GROUPS, 2 * most), possible))
 
 
 def _share_beyond_one_topic(training: Training) -> Callable[[Floats], Floats]:
