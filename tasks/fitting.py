@@ -20,7 +20,7 @@ def sample_clients(run: Run, features: FeatureTables) -> Samples:
     return draw_samples(run.settings, features, run.month, run.work)
 
 
-@stage("choose K")
+@stage("choose recipe and K")
 def choose_k(run: Run, samples: Samples, history: History) -> Plan:
     return plan_fits(run.settings, samples, history)
 

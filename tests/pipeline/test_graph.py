@@ -74,7 +74,7 @@ def test_publishing_descends_from_every_other_stage_in_one_graph(parents):
         *(f"fit {fit}" for fit in FITS),
     }
     assert "ledger gate" in ancestors(parents, "partials of bucket 0")
-    assert parents["fit 2M_SAMP3"] == {"draw samples", "choose K"}
+    assert parents["fit 2M_SAMP3"] == {"draw samples", "choose recipe and K"}
     assert parents["label by 2M_SAMP3"] == {"features", "fit 2M_SAMP3"}
     assert {"drift", "compare fits", "history"} <= parents["choose model"]
 
