@@ -47,7 +47,8 @@ RIVALS = {
     "default": partial(banksom, "stable"),
     "plain k-means": partial(scikit_learn, lambda k: [KMeans(k, n_init=10, random_state=0)]),
     "Gaussian mixture": partial(
-        scikit_learn, lambda k: [PCA(10, random_state=0), GaussianMixture(k, random_state=0)]
+        scikit_learn,
+        lambda k: [PCA(10, random_state=0), GaussianMixture(k, reg_covar=1e-3, random_state=0)],
     ),
     "thesis": partial(banksom, "thesis"),
     CEILING: partial(scikit_learn, lambda k: [LogisticRegression(C=0.3, max_iter=300)]),
