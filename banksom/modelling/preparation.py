@@ -49,7 +49,7 @@ def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
 
     @cache
     def months_made_up(window: int) -> Matrix:
-        return window / features[TENURE].to_numpy(np.float32).clip(1, window)
+        return np.asarray(window / features[TENURE].to_numpy(np.float32).clip(1, window))
 
     for row, column in zip(values, columns, strict=True):
         lowest = -np.inf if column.transform == "asinh" else 0
