@@ -93,7 +93,7 @@ def _summary(option: Option) -> str:
         figures.insert(0, f"agreement between halves {option.between_halves:.2f}")
     if option.moved is not None:
         figures.append(f"{option.moved:,} clients would move")
-    return f"{option.id}, K = {option.k}: {', '.join(figures)}."
+    return f"{option.id}, {option.title}: {', '.join(figures)}."
 
 
 def propose(

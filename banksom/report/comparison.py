@@ -30,8 +30,11 @@ class Option:
     """The clients whose segment would not carry their standing one on."""
 
     @property
-    def k(self) -> int:
-        return len(self.segments)
+    def title(self) -> str:
+        """By the K that was asked for, since a split or a merge could make two look alike."""
+        k = len({n for each in self.segments for n in (each.part_of or each.number, *each.merged)})
+        is_edited = any(each.part_of or each.merged for each in self.segments)
+        return f"K = {k}" + (f" in {len(self.segments)} segments" if is_edited else "")
 
 
 def standing_option(standing: Standing, features: FeatureTables) -> Option:
@@ -55,7 +58,7 @@ def write_comparison(
         if standing:
             moves.append(_moves("the standing model", standing, option))
         if smaller:
-            moves.append(_moves(f"K = {smaller.k}", smaller, option))
+            moves.append(_moves(smaller.title, smaller, option))
         candidates.append((option, moves))
     write_page(
         path,
