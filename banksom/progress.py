@@ -5,6 +5,8 @@ import time
 from dataclasses import dataclass, field
 
 SECONDS_BETWEEN_LINES = 60
+# In the first minute, the pace of less than this is mostly that of getting started.
+TELLING_SHARE = 0.2
 
 log = logging.getLogger("banksom.meter")
 # Only a command has a screen for every step, but the lines belong in every run's log.
@@ -32,7 +34,9 @@ class Meter:
         left = seconds * (self.total - self.done) / self.done
         is_line = seconds // SECONDS_BETWEEN_LINES > self.lines
         self.lines = int(seconds // SECONDS_BETWEEN_LINES)
-        words = f"{self.rows:,} rows, {self.done / self.total:.0%}, about {_span(left)} left"
+        words = f"{self.rows:,} rows, {self.done / self.total:.0%}"
+        if self.lines or self.done >= TELLING_SHARE * self.total:
+            words += f", about {_span(left)} left"
         (lines_log if is_line else log).info(
             "%s: %s", self.title, words, extra={"is_line": is_line}
         )

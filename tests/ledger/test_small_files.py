@@ -171,4 +171,7 @@ def test_the_time_left_follows_the_pace_and_a_log_gets_a_line_a_minute(caplog):
             meter.started -= seconds
             meter.advance(10, 1500)
     assert [record.is_line for record in caplog.records] == [False, True, False]
-    assert caplog.messages[1] == "reading: 3,000 rows, 20%, about 5 min left"
+    assert caplog.messages[:2] == [
+        "reading: 1,500 rows, 10%",
+        "reading: 3,000 rows, 20%, about 5 min left",
+    ]
