@@ -1,5 +1,7 @@
 """The default, "stable", is the mixture recipe, unless it finds no personas that recur."""
 
+from statistics import fmean
+
 from banksom.modelling.model import Model
 from banksom.modelling.trials import Trials
 from banksom.records import RecipeChoice
@@ -7,10 +9,12 @@ from banksom.settings import Settings
 from banksom.settings.model import RecipeName
 
 LEAST_GAIN = 0.03
-STABLE_ENOUGH = 0.8
+MIXTURE_KS = range(3, 9)
+BEST_KS = 3
+"""At a wrong K the personas are merged or cut by chance, and one K alone may be lucky."""
 KMEANS_K = 5
-KMEANS_STABLE = 0.7
-KMEANS_LEAD = 0.18
+KMEANS_STABLE = 0.8
+KMEANS_LEAD = 0.175
 """The mixture is the truer of the two, so k-means must be far more stable."""
 STANDING_BONUS = 0.1
 
@@ -30,11 +34,11 @@ def choose_recipe(
     if not (mixture.halves and finds_personas(mixture)):
         return kmeans, RecipeChoice("kmeans", "k-means is used: the mixture finds no personas.")
     # Neither is judged at the K that is asked for, so that the choice does not depend on it.
-    personas = mixture.best_between_halves()
+    personas = fmean(sorted(mixture.between_halves(k) or 0 for k in MIXTURE_KS)[-BEST_KS:])
     found = f"between halves of the clients, its personas agree at {personas:.2f}"
     before = standing.chosen_recipe if standing else None
     personas += STANDING_BONUS * ((before == "mixture") - (before == "kmeans"))
-    if personas < STABLE_ENOUGH:
+    if personas + KMEANS_LEAD < 1:
         compact = kmeans.between_halves(KMEANS_K) or 0
         if compact > max(KMEANS_STABLE, personas + KMEANS_LEAD):
             found += f", and the segments of k-means at {compact:.2f}"

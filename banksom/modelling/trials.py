@@ -26,7 +26,6 @@ LEAST_COST, RELATIVE_COST = 0.01, 0.05
 one persona in two always gains a little, because no persona is quite Gaussian."""
 FULL_BREADTH = 0.5
 """A gain counts for less where two segments differ mostly in one topic, which is a habit."""
-GAIN_SLACK = 0.3
 
 
 class Trial:
@@ -104,12 +103,6 @@ class Trials:
             LEAST_COST + RELATIVE_COST * steps[:9].sum() + (axes + 1) / clients
         )  # the last is AIC
         return {k: float(gain - (k - 1) * cost) for k, gain in enumerate(gains, start=2)}
-
-    def best_between_halves(self) -> float:
-        """At any K that fits nearly as well as the best."""
-        gains = {k: gain for k, gain in self.gains().items() if k <= MOST_PERSONAS}
-        least = max(gains.values()) - GAIN_SLACK * abs(max(gains.values()))
-        return max(self.between_halves(k) or 0 for k, gain in gains.items() if gain >= least)
 
 
 def mixture_trials(settings: Settings, samples: Samples) -> Trials:
