@@ -116,6 +116,8 @@ class KChoice(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
+    k: int
+    """The one that the evidence favours."""
     chosen: int
     automatic: bool
     reason: str

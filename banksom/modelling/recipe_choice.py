@@ -16,6 +16,8 @@ KMEANS_K = 5
 KMEANS_STABLE = 0.8
 KMEANS_LEAD = 0.175
 """The mixture is the truer of the two, so k-means must be far more stable."""
+FEW_CLIENTS, KMEANS_LEAD_WITH_FEW = 600, 0.11
+"""With so few, a mixture of many near ties is now and then stable by luck."""
 STANDING_BONUS = 0.1
 
 
@@ -32,18 +34,21 @@ def choose_recipe(
         return trials_of(settings.model.recipe), None
     kmeans = trials_of("kmeans")
     if not (mixture.halves and finds_personas(mixture)):
-        return kmeans, RecipeChoice("kmeans", "k-means is used: the mixture finds no personas.")
+        return kmeans, RecipeChoice(
+            "kmeans", "This month's fits use k-means: the mixture finds no personas."
+        )
     # Neither is judged at the K that is asked for, so that the choice does not depend on it.
     personas = fmean(sorted(mixture.between_halves(k) or 0 for k in MIXTURE_KS)[-BEST_KS:])
-    found = f"between halves of the clients, its personas agree at {personas:.2f}"
+    found = f"between halves of the clients, the mixture's personas agree at {personas:.2f}"
     before = standing.chosen_recipe if standing else None
     personas += STANDING_BONUS * ((before == "mixture") - (before == "kmeans"))
-    if personas + KMEANS_LEAD < 1:
+    lead = KMEANS_LEAD_WITH_FEW if len(mixture.clients) < FEW_CLIENTS else KMEANS_LEAD
+    if personas + lead < 1:
         compact = kmeans.between_halves(KMEANS_K) or 0
-        if compact > max(KMEANS_STABLE, personas + KMEANS_LEAD):
+        if compact > max(KMEANS_STABLE, personas + lead):
             found += f", and the segments of k-means at {compact:.2f}"
-            return kmeans, RecipeChoice("kmeans", f"The mixture gives way to k-means: {found}.")
-    return trials_of("mixture"), RecipeChoice("mixture", "The segments are a mixture's personas.")
+            return kmeans, RecipeChoice("kmeans", f"This month's fits use k-means: {found}.")
+    return trials_of("mixture"), RecipeChoice("mixture", "This month's fits use the mixture.")
 
 
 def leaves_a_choice(settings: Settings) -> bool:

@@ -42,10 +42,11 @@ def plan_fits(settings: Settings, samples: Samples, history: History) -> Plan:
 def _choose_k(
     settings: Settings, samples: Samples, history: History, evidence: dict[str, Any]
 ) -> KChoice:
-    k = settings.model.k
+    k, last = settings.model.k, history.previous and history.previous.manifest.k_choice
+    advice = best_k(evidence, last.k if last else 0)[0]
     if k != "auto":
         fixing = "An adoption fixes" if "model.k" in history.overrides else "The settings fix"
-        reason = f"{fixing} K at {k}; the evidence favours {best_k(evidence)[0]}."
+        reason = f"{fixing} K at {k}; the evidence favours {advice}."
     else:
         # K is chosen again only when the model is due for a refit anyway.
         review = review_standing(settings, history, samples, None, [])
@@ -54,5 +55,6 @@ def _choose_k(
             k, reason = standing, "K stays for as long as the standing model does."
         else:
             k, reason = best_k(evidence, standing or 0)
-    evidence = evidence | {"k": best_k(evidence)[0]}
-    return KChoice(**evidence, chosen=k, automatic=settings.model.k == "auto", reason=reason)
+    return KChoice(
+        **evidence | {"k": advice}, chosen=k, automatic=settings.model.k == "auto", reason=reason
+    )
