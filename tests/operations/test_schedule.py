@@ -145,7 +145,7 @@ def test_a_failed_gate_is_told_once(workspace, config, inbox, api):
 
 
 def test_drift_notifies_and_says_what_became_of_the_model(workspace, config, inbox):
-    simulate(config.parent, 300, 7, start=JUNE - 5, shift=Shift(APRIL, share=0.5))
+    simulate(config.parent, 300, 7, start=JUNE - 5, shift=Shift(APRIL, 0.4, "cash"))
     for month in (JUNE, JUNE + 1):
         segment_clients(load_settings(config), workspace, month)
     assert [message["subject"] for message in inbox] == [

@@ -1,6 +1,7 @@
 """The page says what the result files say, and nothing of any one client."""
 
 import csv
+import json
 import re
 
 import numpy as np
@@ -51,8 +52,11 @@ def test_the_first_screen_has_the_counts_of_labels_parquet(results, page, labels
 
     pairs = pd.read_csv(results / "stability.csv")
     is_same_horizon = pairs["a"].str[:2] == pairs["b"].str[:2]
-    horizons, samples = pairs.groupby(is_same_horizon)["adjusted_rand"].mean()
-    assert f"{samples:.2f} on other samples of clients and {horizons:.2f} on other" in overview
+    horizons = pairs["adjusted_rand"][~is_same_horizon].mean()
+    stored = json.loads((results / "manifest.json").read_text())
+    halves = stored["stability"]["between_halves"]
+    assert f"{halves:.2f} on separate halves of the clients and {horizons:.2f} on other" in overview
+    assert stored["support"]["sentence"] in overview
 
 
 def test_each_card_has_its_name_and_the_figures_of_profiles_csv(page, labels, profiles):
