@@ -27,8 +27,8 @@ sys.path.append(str(Path(__file__).parents[1]))
 from benchmarks.recipes import CEILING, RIVALS, STEPS, default_trials
 from tests.modelling import family
 
-FIRST_SEED = 100
-"""The recipes' constants were chosen on seeds under 10."""
+FIRST_SEED = 200
+"""The recipes' constants were chosen with lower seeds in view."""
 CLIENTS = 12_000
 DECEMBER = Month.parse("2025-12")
 FIGURES = ("Between halves", "3 against 12 months", "Personas", "Worst persona")

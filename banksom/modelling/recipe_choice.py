@@ -9,6 +9,7 @@ from banksom.settings import Settings
 from banksom.settings.model import RecipeName
 
 LEAST_GAIN = 0.03
+STABLE_ENOUGH = 0.85
 MIXTURE_KS = range(3, 9)
 BEST_KS = 3
 """At a wrong K the personas are merged or cut by chance, and one K alone may be lucky."""
@@ -33,22 +34,30 @@ def choose_recipe(
     if not leaves_a_choice(settings):
         return trials_of(settings.model.recipe), None
     kmeans = trials_of("kmeans")
-    if not (mixture.halves and finds_personas(mixture)):
-        return kmeans, RecipeChoice(
-            "kmeans", "This month's fits use k-means: the mixture finds no personas."
-        )
-    # Neither is judged at the K that is asked for, so that the choice does not depend on it.
-    personas = fmean(sorted(mixture.between_halves(k) or 0 for k in MIXTURE_KS)[-BEST_KS:])
-    found = f"between halves of the clients, the mixture's personas agree at {personas:.2f}"
-    before = standing.chosen_recipe if standing else None
-    personas += STANDING_BONUS * ((before == "mixture") - (before == "kmeans"))
-    lead = KMEANS_LEAD_WITH_FEW if len(mixture.clients) < FEW_CLIENTS else KMEANS_LEAD
-    if personas + lead < 1:
-        compact = kmeans.between_halves(KMEANS_K) or 0
-        if compact > max(KMEANS_STABLE, personas + lead):
-            found += f", and the segments of k-means at {compact:.2f}"
-            return kmeans, RecipeChoice("kmeans", f"This month's fits use k-means: {found}.")
+    objection = _objection(mixture, kmeans, standing.chosen_recipe if standing else None)
+    if objection:
+        return kmeans, RecipeChoice("kmeans", f"This month's fits use k-means: {objection}.")
     return trials_of("mixture"), RecipeChoice("mixture", "This month's fits use the mixture.")
+
+
+def _objection(mixture: Trials, kmeans: Trials, before: RecipeName | None) -> str | None:
+    """Neither is judged at the K that is asked for, so that the choice does not depend on it."""
+    if not (mixture.halves and finds_personas(mixture)):
+        return "the mixture finds no personas"
+    bonus = STANDING_BONUS * ((before == "mixture") - (before == "kmeans"))
+    are_few, gains = len(mixture.clients) < FEW_CLIENTS, mixture.gains()
+    at_own_k = mixture.between_halves(max(gains, key=gains.__getitem__)) or 0
+    if at_own_k + bonus >= STABLE_ENOUGH and not are_few:
+        return None
+    personas = fmean(sorted(mixture.between_halves(k) or 0 for k in MIXTURE_KS)[-BEST_KS:])
+    compact = kmeans.between_halves(KMEANS_K) or 0
+    lead = KMEANS_LEAD_WITH_FEW if are_few else KMEANS_LEAD
+    if compact <= max(KMEANS_STABLE, personas + bonus + lead):
+        return None
+    return (
+        f"between halves of the clients, its segments agree at {compact:.2f}, "
+        f"and the mixture's personas at {personas:.2f}"
+    )
 
 
 def leaves_a_choice(settings: Settings) -> bool:
