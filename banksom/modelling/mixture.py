@@ -105,7 +105,8 @@ def count_first_groups(points: Matrix, som: Map, most: int) -> int:
 def _share_beyond_one_topic(training: Training) -> Callable[[Floats], Floats]:
     """Of a difference between two groups. Near 0, they are one persona with and without a habit."""
     preparation = training.preparation
-    covariance = np.atleast_2d(np.cov(preparation.scaled(training.features).T))
+    scaled = preparation.scaled(training.features[: kmeans.MOST_CLIENTS_CUT])
+    covariance = np.atleast_2d(np.cov(scaled.T))
     topics = group_by_topic(preparation.columns, training.catalogue, covariance)
     projection = np.asarray(preparation.projection, np.float64)
     # The regression of the whitened features on the points.
