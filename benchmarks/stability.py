@@ -57,7 +57,7 @@ def berka(data, seed, folder):
 def banks(makers, seeds, keep):
     """Each kind's name, seed, features and personas, without its categories and with them."""
     for name, make in makers.items():
-        for seed in range(FIRST_SEED, FIRST_SEED + seeds):
+        for seed in seeds:
             file = keep / f"{name}-{seed}.pickle"
             if not file.exists():
                 with tempfile.TemporaryDirectory() as folder:
@@ -108,6 +108,7 @@ def print_table(rows, keys):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--berka", type=Path, help="a folder with trans.asc and its banksom.toml")
     parser.add_argument("--steps", action="store_true", help="the mixture without each step")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the banks for the next time")
@@ -120,10 +121,11 @@ def main():
     } | ({"Berka": partial(berka, options.berka)} if options.berka else {})
 
     rows, automatic = {}, {}
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         keep = options.keep or Path(folder)
         keep.mkdir(exist_ok=True)
-        for name, seed, features, personas in banks(makers, options.seeds, keep):
+        for name, seed, features, personas in banks(makers, seeds, keep):
             for recipe, method in (STEPS if options.steps else RIVALS).items():
                 if personas is not None or recipe != CEILING:
                     figures = score(method, features, personas, seed)

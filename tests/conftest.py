@@ -33,6 +33,7 @@ horizons = [3]
 [sampling]
 fractions = [1.0]
 [model]
+recipe = "mixture"
 k = 3
 k_range = [2, 3]
 """

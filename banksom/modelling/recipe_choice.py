@@ -46,13 +46,14 @@ def _objection(mixture: Trials, kmeans: Trials, before: RecipeName | None) -> st
         return "the mixture finds no personas"
     bonus = STANDING_BONUS * ((before == "mixture") - (before == "kmeans"))
     are_few, gains = len(mixture.clients) < FEW_CLIENTS, mixture.gains()
-    at_own_k = mixture.between_halves(max(gains, key=gains.__getitem__)) or 0
-    if at_own_k + bonus >= STABLE_ENOUGH and not are_few:
+    own_k = max(gains, key=gains.__getitem__)
+    if not are_few and (mixture.between_halves(own_k) or 0) + bonus >= STABLE_ENOUGH:
+        return None
+    if (compact := kmeans.between_halves(KMEANS_K) or 0) <= KMEANS_STABLE:
         return None
     personas = fmean(sorted(mixture.between_halves(k) or 0 for k in MIXTURE_KS)[-BEST_KS:])
-    compact = kmeans.between_halves(KMEANS_K) or 0
     lead = KMEANS_LEAD_WITH_FEW if are_few else KMEANS_LEAD
-    if compact <= max(KMEANS_STABLE, personas + bonus + lead):
+    if compact <= personas + bonus + lead:
         return None
     return (
         f"between halves of the clients, its segments agree at {compact:.2f}, "

@@ -19,12 +19,19 @@ from tests.operations.support import JUNE, MAY, manifest, published
 STORED = Path(__file__).with_name("format-1")
 
 
+def as_released(bank):
+    """The stored workspace was made with the default recipe."""
+    settings = load_settings(bank.config)
+    model = settings.model.model_copy(update={"recipe": "stable"})
+    return settings.model_copy(update={"model": model})
+
+
 def test_a_workspace_of_format_1_opens_and_carries_on(prefect_server, small_bank, tmp_path):
     workspace = Workspace(shutil.copytree(STORED, tmp_path / "workspace", symlinks=True))
     [may] = find_status(workspace, None).months
     assert (may.month, may.state) == (MAY, "up to date")
 
-    results = segment_clients(load_settings(small_bank.config), workspace, JUNE)
+    results = segment_clients(as_released(small_bank), workspace, JUNE)
 
     june = manifest(workspace, JUNE)
     assert june["drift"]["model"] == may.manifest.model.id
@@ -39,7 +46,7 @@ def test_a_workspace_of_format_1_opens_and_carries_on(prefect_server, small_bank
 
 def test_its_model_can_be_replaced_and_brought_back(prefect_server, small_bank, tmp_path):
     workspace = Workspace(shutil.copytree(STORED, tmp_path / "workspace", symlinks=True))
-    settings, before = load_settings(small_bank.config), published(workspace)
+    settings, before = as_released(small_bank), published(workspace)
 
     compare_from_sources(settings, workspace, MAY, [4])  # its features are not in the copy
     released, candidate = list_models(workspace)

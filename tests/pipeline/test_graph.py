@@ -87,7 +87,8 @@ def test_the_manual_draws_that_graph(parents):
         "label by each fit": "label by 3M_SAMP1",
     }
     boxes = {key: one_of.get(name, name) for key, name in re.findall(r'(\w+)\["(.+?)"]', manual)}
-    drawn = {name: set() for name in boxes.values()}
+    only_if_set = re.findall(r"-\.-> (\w+)", manual)
+    drawn = {name: set() for key, name in boxes.items() if key not in only_if_set}
     for line in re.findall(r".*-->.*", manual):
         for source, target in pairwise(re.findall(r"(?:^ +|--> )(\w+)", line)):
             drawn[boxes[target]].add(boxes[source])
