@@ -18,7 +18,7 @@ test: .venv/installed-dev
 	$(BIN)/python $(PYTEST)
 
 test-lowest test-newest: test-%: $(ENVS)/env-%/installed
-	$(ENVS)/env-$*/bin/python $(PYTEST)
+	PYTHONPATH=$(CURDIR) $(ENVS)/env-$*/bin/python $(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
