@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 import httpx
 import psutil
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 
 from banksom.deployments.monthly import SHUTDOWN_MESSAGE
 from banksom.deployments.server import Server
@@ -148,15 +149,24 @@ class Operator:
         self.page.locator("input[type=password]").fill(password)
         self.page.keyboard.press("Enter")
 
+    def submit(self, month):
+        for field in ("from_month", "to_month"):
+            self.page.get_by_role("textbox", name=field).fill(str(month))
+        try:
+            with self.page.expect_request("**/create_flow_run", timeout=15_000) as sent:
+                self.click("button", "Submit")
+        except BrowserTimeout:
+            return False
+        return sent.value.response().ok
+
     def backfill(self, month, api):
         """Returns the run's log, with the run's page open."""
         self.click("link", "Deployments")
         self.click("link", "backfill")
         self.click("button", "Run")
         self.click("menuitem", "Custom run")
-        for field in ("from_month", "to_month"):
-            self.page.get_by_role("textbox", name=field).fill(str(month))
-        self.click("button", "Submit")
+        # On a busy machine, the form can redraw itself and lose what was just typed.
+        assert any(self.submit(month) for _ in range(4))
         path = self.page.get_by_role("link", name="View run").get_attribute("href")
         self.page.goto("about:blank")  # drawing a live graph without a GPU would slow the run
         api.whole_log({"id": path.rpartition("/")[2]})

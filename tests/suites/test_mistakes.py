@@ -37,7 +37,7 @@ def refusal(folder):
         (expect(BETWEEN, "type", min_value=0), "do not suit"),
         (expect("column_mean_to_be_between", "amount"), "cannot fail"),
         (expect("column_values_to_match_regex", "type"), "cannot fail"),
-        (expect("column_values_to_match_regex", "type", regex="("), "regular expression"),
+        (expect("column_values_to_match_regex", "type", regex="("), "missing )"),
         (expect("column_values_to_not_be_in_set", "client_id", value_set=[7]), "in quotes"),
         (expect("column_values_to_be_increasing", "timestamp"), "no order"),
         (expect("column_values_to_match_json_schema", "type", json_schema={}), "is refused"),
