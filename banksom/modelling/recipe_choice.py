@@ -17,7 +17,7 @@ KMEANS_K = 5
 KMEANS_STABLE = 0.8
 KMEANS_LEAD = 0.175
 """The mixture is the truer of the two, so k-means must be far more stable."""
-FEW_CLIENTS, KMEANS_LEAD_WITH_FEW = 600, 0.11
+FEW_CLIENTS, KMEANS_LEAD_WITH_FEW = 600, 0.05
 """With so few, a mixture of many near ties is now and then stable by luck."""
 STANDING_BONUS = 0.1
 
