@@ -71,6 +71,20 @@ class RowCounts:
 class FunnelStep:
     step: str
     clients: int
+    joiners: int = 0
+    """Of the clients that this step leaves out, those who are too new to pass."""
+    leavers: int = 0
+    """And those with no payment in the as-of month."""
+
+
+@dataclass(frozen=True)
+class Provisional:
+    """The joiners who get a provisional segment from so many months."""
+
+    months: int
+    clients: int
+    agreement: float | None
+    """The share of established clients to whom their last `months` give their own segment."""
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,8 @@ def write_bank(run: Run, clients: int) -> tuple[Clients, FeatureTables]:
             part = part * rng.uniform(0.97, 1, part.shape)
             own = pa.array(ids[start : start + BLOCK])
             write(pa.Table.from_pandas(part, preserve_index=False).add_column(0, "client_id", own))
-    pd.DataFrame({"client_id": ids, "status": "eligible"}).to_parquet(selected.statuses)
+    statuses = {"client_id": ids, "status": "eligible", "provisional_months": np.nan}
+    pd.DataFrame(statuses).to_parquet(selected.statuses)
     listed = {"age": rng.integers(18, 90, clients), "product": rng.choice([*"abcd"], clients)}
     pd.DataFrame({"client_id": ids, **listed}).to_parquet(features.client_table)
     return selected, features

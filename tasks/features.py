@@ -11,6 +11,7 @@ from banksom.features.tables import write_features
 from banksom.features.windows import require_window
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
+from banksom.modelling.samples import published_horizon
 from banksom.profiles.outcomes import Outcomes, write_outcomes
 from banksom.records import StageResult
 from banksom.suites.gate import pass_features_suite
@@ -53,7 +54,7 @@ def keep_closing_balances(run: Run, partials: Partials, months: Months) -> Stage
 
 @stage("eligibility")
 def find_eligible_clients(run: Run, partials: Partials) -> Clients:
-    return select_clients(run.settings, partials, run.month, run.work)
+    return select_clients(run.settings, partials, run.month, run.folder, run.work)
 
 
 @stage("features")
@@ -62,8 +63,9 @@ def build_features(
 ) -> FeatureTables:
     model = history.standing_model()
     standing = model.features if model else []
+    horizon = published_horizon(history.in_force(run.settings))
     features, measured = write_features(
-        run.settings, ledger, partials, clients, run.month, standing, run.folder, run.work
+        run.settings, ledger, partials, clients, run.month, standing, horizon, run.folder, run.work
     )
     gates = pass_gate("features", measured, run.month)
     gates |= pass_features_suite(run.settings, features.files, run.month, run.work, run.folder)

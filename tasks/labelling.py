@@ -15,9 +15,10 @@ from banksom.tasks.stage import stage
 from banksom.tracking import assignment, decision
 from banksom.tracking.assignment import Assignment
 from banksom.tracking.decision import ChosenModel, Review
-from banksom.tracking.history import LABELS_FILE, History
+from banksom.tracking.history import History
 from banksom.tracking.labels import Labels, measure_labels, write_labels
 from banksom.workspace.models import MODEL_FILE
+from banksom.workspace.results import LABELS_FILE
 from banksom.workspace.run import Run
 
 

@@ -73,6 +73,7 @@ def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
             rows=inputs.delivery.rows,
             accounts_without_holder=inputs.delivery.accounts_without_holder,
             funnel=inputs.clients.funnel,
+            provisional=found.assigned.provisional,
             absent_features=inputs.features.absent,
             found_features=_found_features(run, inputs.features),
             clients_without_quality_banking=inputs.features.clients_without_quality_banking,

@@ -28,7 +28,8 @@ def write_features(run, features_of, ineligible=()):
         features.add_suffix(f"_L{horizon}M").reset_index().to_parquet(file)
     status = dict.fromkeys(features.index, "eligible") | dict.fromkeys(ineligible, "low_inflow")
     statuses = run.work / "clients.parquet"
-    pd.DataFrame(status.items(), columns=["client_id", "status"]).to_parquet(statuses)
+    rows = pd.DataFrame(status.items(), columns=["client_id", "status"])
+    rows.assign(provisional_months=float("nan")).to_parquet(statuses)
     funnel = [FunnelStep("Clients in the window", len(status)), FunnelStep("Pass", len(features))]
     return Clients(statuses, [], funnel), FeatureTables(
         files, catalogue=run.settings.features.catalogue

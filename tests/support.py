@@ -4,6 +4,7 @@ from banksom.features.clients import select_clients
 from banksom.features.partials import build_bucket, plan_partials
 from banksom.features.tables import write_features
 from banksom.ledger import ingest
+from banksom.modelling.samples import published_horizon
 
 
 def compute_features(run, standing=()):
@@ -13,9 +14,9 @@ def compute_features(run, standing=()):
     partials = plan_partials(settings, run.workspace, ledger, month)
     for bucket in range(partials.buckets):
         build_bucket(settings, run.workspace, ledger, partials, bucket)
-    clients = select_clients(settings, partials, month, run.work)
-    folders = run.folder, run.work
-    features, _ = write_features(settings, ledger, partials, clients, month, [*standing], *folders)
+    folders, model = (run.folder, run.work), ([*standing], published_horizon(settings))
+    clients = select_clients(settings, partials, month, *folders)
+    features, _ = write_features(settings, ledger, partials, clients, month, *model, *folders)
     return clients, features
 
 

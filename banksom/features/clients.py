@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
@@ -15,33 +16,54 @@ from banksom.io.parquet import parquet_writer
 from banksom.months import Month
 from banksom.records import FunnelStep, StageResult
 from banksom.settings import Settings
+from banksom.workspace.results import NOT_ELIGIBLE_FILE
+
+FEWEST_GOOD_MONTHS = 3
+"""A joiner needs so many for a provisional segment."""
 
 
 @dataclass(frozen=True)
 class Clients(StageResult):
     statuses: Path
-    """`client_id` and `status` (`eligible`, or why not) of the longest window's clients."""
+    """The longest window's clients: `client_id`, `status` (`eligible`, or why not) and, for a
+    joiner who is to get a provisional segment, the `provisional_months` that it rests on."""
     eligible: list[Path]
     """The eligible `client_id`s of each bucket."""
     funnel: list[FunnelStep]
 
 
-def select_clients(settings: Settings, partials: Partials, as_of: Month, work: Path) -> Clients:
+def select_clients(
+    settings: Settings, partials: Partials, as_of: Month, folder: Path, work: Path
+) -> Clients:
+    """Also writes in `folder` how far each of the others is from being eligible."""
     rule, window = settings.eligibility, as_of.window(settings.longest_window)
     statuses_file = work / "clients.parquet"
     eligible_files = [work / f"eligible-{bucket}.parquet" for bucket in range(partials.buckets)]
-    clients_by_status: Counter[str] = Counter()
-    with connect(settings.resources, work) as db, parquet_writer(statuses_file) as write:
+    counts: Counter[tuple[str, str | None]] = Counter()
+    with (
+        connect(settings.resources, work) as db,
+        parquet_writer(statuses_file) as write,
+        parquet_writer(folder / NOT_ELIGIBLE_FILE) as write_others,
+    ):
         for bucket, eligible_file in enumerate(eligible_files):
             db.view("partials", partials.files(window, bucket))
-            statuses = client_statuses(db, as_of, [rule]).drop_columns("rule_number")
+            db.connection.register("statuses", client_statuses(db, as_of, [rule]))
+            statuses = db.arrow(
+                "features/left_out",
+                as_of=as_of.index,
+                first_known_month=min(partials.folders).index - bool(partials.opening),
+                min_months=rule.months_to_pass,
+                fewest_good_months=FEWEST_GOOD_MONTHS,
+                bucket=bucket,
+            )
             write(statuses)
-            eligible = statuses.filter(pc.field("status") == "eligible").select(["client_id"])
-            pq.write_table(eligible, eligible_file)
-            counts = statuses["status"].value_counts().to_pylist()
-            clients_by_status.update({row["values"]: row["counts"] for row in counts})
-        steps = funnel(rule, clients_by_status)
-        if not clients_by_status["eligible"]:
+            is_eligible = pc.field("status") == "eligible"
+            pq.write_table(statuses.filter(is_eligible).select(["client_id"]), eligible_file)
+            write_others(statuses.filter(~is_eligible).drop_columns("bucket"))
+            groups = pa.TableGroupBy(statuses, ["status", "kind"]).aggregate([([], "count_all")])
+            counts.update({(g["status"], g["kind"]): g["count_all"] for g in groups.to_pylist()})
+        steps = funnel(rule, counts)
+        if not steps[-1].clients:
             about = "about " if partials.buckets > 1 else ""
             looser = suggest_rules(db, partials, as_of, rule)
             lines = [

@@ -1,6 +1,7 @@
 """Who is segmented: the income and activity rule, its funnel, and rules that more would pass."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import product
 
 import pandas as pd
@@ -16,7 +17,7 @@ SUGGESTIONS_SHOWN = 5
 
 
 def client_statuses(db: Database, as_of: Month, rules: Sequence[Eligibility]) -> pa.Table:
-    """`rule_number`, `client_id` and `status`, for the clients in the view `partials`."""
+    """`rule_number`, `client_id`, `status` and its months, for the view `partials`."""
     columns = {
         "rule_number": range(len(rules)),
         "months": [rule.months for rule in rules],
@@ -28,19 +29,20 @@ def client_statuses(db: Database, as_of: Month, rules: Sequence[Eligibility]) ->
     return db.arrow("features/statuses", as_of=as_of.index)
 
 
-def funnel(rule: Eligibility, clients_by_status: Mapping[str, int]) -> list[FunnelStep]:
-    """How many clients are left after each test."""
+def funnel(rule: Eligibility, clients: Counter[tuple[str, str | None]]) -> list[FunnelStep]:
+    """How many clients are left after each test, from their number by status and kind."""
     span = f"{rule.months_to_pass} of the last {rule.months} months"
     tests = {
         "too_few_months": f"Active in {span}",
         "low_inflow": f"and credits of at least {rule.min_inflow:,.10g} in each",
         "few_debits": f"and at least {rule.min_debits} debit(s) in each",
     }
-    left = sum(clients_by_status.values())
+    left = clients.total()
     steps = [FunnelStep("Clients in the window", left)]
     for status, words in tests.items():
-        left -= clients_by_status.get(status, 0)
-        steps.append(FunnelStep(words, left))
+        joiners, leavers = clients[status, "joiner"], clients[status, "leaver"]
+        left -= joiners + leavers + clients[status, "other"]
+        steps.append(FunnelStep(words, left, joiners, leavers))
     return steps
 
 

@@ -29,6 +29,8 @@ class FeatureTables(StageResult):
     """The features that cannot be computed, and the inputs that they lack."""
     clients_without_quality_banking: int | None = None
     catalogue: Catalogue = field(default_factory=Catalogue)
+    short_windows: Path | None = None
+    """If there are joiners: `client_id`, `months`, `is_joiner` and the model's features."""
 
     def client_ids(self) -> pa.ChunkedArray:
         with pq.ParquetFile(next(iter(self.files.values()))) as file:

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +18,7 @@ from banksom.features.clients import Clients
 from banksom.features.gate import measure
 from banksom.features.own import own_columns, sandbox
 from banksom.features.partials import Partials
+from banksom.features.short_windows import by_length, hide_early_months, list_windows
 from banksom.features.store import FeatureTables
 from banksom.io.database import Database, connect
 from banksom.io.parquet import parquet_writer
@@ -33,6 +35,7 @@ def write_features(
     clients: Clients,
     as_of: Month,
     standing: list[str],
+    model_horizon: int,
     folder: Path,
     work: Path,
 ) -> tuple[FeatureTables, pd.DataFrame]:
@@ -69,6 +72,27 @@ def write_features(
             tables[horizon] = pa.table({"client_id": ids, **named})
         return tables, measured, unlisted
 
+    def build_short(bucket: int) -> pa.Table | None:
+        windows = all_windows.filter(pc.field("bucket") == bucket).drop_columns("bucket")
+        if not len(windows):
+            return None
+        whole, ids = as_of.window(model_horizon), windows["client_id"]
+        with connect(settings.resources.share(partials.buckets), work) as db:
+            numbers = hide_early_months(db, partials.files(whole, bucket), windows, as_of)
+            columns = _standard_columns(db, settings, whole, numbers)
+        lengths, distinct = by_length(windows), pa.chunked_array([ids.unique()])
+        sums, own = [], []
+        for months, spending in categories.sum_up(bucket, as_of, [*lengths], distinct):
+            places = pc.index_in(lengths[months], value_set=distinct).to_numpy()
+            sums.append(np.stack(spending)[:, :, places])
+            own.append(_own_columns(settings, partials, bucket, whole[-months:], lengths[months]))
+        spent, payments = np.concatenate(sums, axis=2)
+        columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
+        columns |= of_clients.columns(ids)[0]
+        columns |= {name: np.concatenate([each[name] for each in own]) for name in own[0]}
+        named = {column_name(name, model_horizon): columns[name] for name in names}
+        return pa.table({**dict(zip(windows.column_names, windows.columns, strict=True)), **named})
+
     files = {horizon: folder / f"features_l{horizon}m.parquet" for horizon in horizons}
     measurements, unlisted_clients = [], 0
     workers = settings.resources.workers(partials.buckets)
@@ -79,12 +103,18 @@ def write_features(
                 writers[horizon](table)
             measurements += measured
             unlisted_clients += unlisted
+    all_windows = list_windows(settings, clients, model_horizon, work)
+    short_file = work / "short_windows.parquet"
+    with parquet_writer(short_file) as write:
+        for table in filter(None, map_in_order(build_short, range(partials.buckets), workers)):
+            write(table)
     written = FeatureTables(
         files,
         client_table,
         catalogue.absent(inputs),
         unlisted_clients if of_clients.has_quality else None,
         catalogue,
+        short_file if len(all_windows) else None,
     )
     return written, pd.concat(measurements).groupby("place", sort=False, as_index=False).sum()
 

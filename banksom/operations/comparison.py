@@ -23,7 +23,6 @@ from banksom.report.palette import carry_colours
 from banksom.settings import Settings
 from banksom.tracking.assignment import inherited_names
 from banksom.tracking.candidates import Candidate, Standing, fit_candidates
-from banksom.tracking.history import LABELS_FILE
 from banksom.workspace import Workspace
 from banksom.workspace.manifest import read_manifest
 from banksom.workspace.models import (
@@ -33,7 +32,7 @@ from banksom.workspace.models import (
     keep_model,
     write_record,
 )
-from banksom.workspace.results import Published
+from banksom.workspace.results import LABELS_FILE, Published
 
 PAGE_FILE = "comparison.html"
 DEFINES_FEATURES = (*OF_THE_FEATURES, "source.rules", "source.columns", "source.accounts")

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from banksom.errors import BanksomError
@@ -105,7 +104,7 @@ def _receipt(workspace: Workspace, month: Month, kind: str) -> _Receipt:
 
 
 def _labels(workspace: Workspace, month: Month) -> pa.Table:
-    labels = pq.read_table(Published(month, workspace.published(month)).verified("labels.parquet"))
+    labels = Published(month, workspace.published(month)).labels()
     return labels.add_column(0, "month", pa.repeat(str(month), len(labels)))
 
 

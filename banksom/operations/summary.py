@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from banksom.records import Gate, Stability
-from banksom.report.eligibility import shut_out
+from banksom.report.eligibility import left_out_sentence, shut_out
 from banksom.workspace.manifest import Manifest
 
 
@@ -15,6 +15,8 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
         f"As of {manifest.month}: {eligible:,} of {seen:,} clients segmented, "
         f"{seen - eligible:,} not eligible."
     )
+    if sentence := left_out_sentence(manifest):
+        yield sentence
     if unheld := manifest.accounts_without_holder:
         yield f"{unheld:,} account(s) of this month have no holder, so their rows are left out."
     yield from warning_lines(manifest.gates)

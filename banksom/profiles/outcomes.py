@@ -29,8 +29,8 @@ from banksom.profiles.client_values import client_values
 from banksom.profiles.statistics import FEWEST_CONTRIBUTORS, TOO_ALIKE, TOO_SMALL, Row, significant
 from banksom.records import StageResult
 from banksom.settings import Settings
-from banksom.tracking.history import LABELS_FILE, History
-from banksom.workspace.results import Published
+from banksom.tracking.history import History
+from banksom.workspace.results import LABELS_FILE, Published
 
 MONTHS_AGO = (3, 6, 12)
 AMOUNTS = {"inflows": "Val_Ct_Tran", "balance": "Avg_Dep_Bal"}

@@ -20,8 +20,8 @@ from banksom.report.facts import Facts, View
 from banksom.report.formats import listed
 from banksom.report.spreads import box_plot
 from banksom.settings.model import OUTLIER_FEATURES
-from banksom.tracking.history import LABELS_FILE
 from banksom.workspace.manifest import Manifest
+from banksom.workspace.results import LABELS_FILE
 
 ID_FIELDS = ("client_id", "account_id", "transaction_id")
 INPUT_WORDS = {

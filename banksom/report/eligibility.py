@@ -1,7 +1,28 @@
-"""The warning that comes before all else: thresholds that were made for another bank."""
+"""Who is not eligible, and the warning about thresholds that were made for another bank."""
 
+from banksom.report.formats import percent
 from banksom.settings.features import Eligibility
 from banksom.workspace.manifest import Manifest
+
+
+def left_out_sentence(manifest: Manifest) -> str | None:
+    """None where no joiner or leaver is among them, or release 0.1.0 did not count those."""
+    joiners = sum(step.joiners for step in manifest.funnel)
+    leavers = sum(step.leavers for step in manifest.funnel)
+    if not (joiners or leavers):
+        return None
+    others = manifest.funnel[0].clients - manifest.funnel[-1].clients - joiners - leavers
+    sentence = (
+        f"Not eligible: {joiners:,} too new, {leavers:,} with no payment this month and "
+        f"{others:,} below the rule."
+    )
+    if not (placed := sum(each.clients for each in manifest.provisional)):
+        return sentence
+    sentence += f" Of the new, {placed:,} {'has' if placed == 1 else 'have'} a provisional segment"
+    if any(each.agreement is None for each in manifest.provisional):
+        return f"{sentence}."
+    right = sum(each.clients * (each.agreement or 0) for each in manifest.provisional) / placed
+    return f"{sentence}; so few months give {percent(right)} of established clients their own."
 
 
 def shut_out(manifest: Manifest) -> str | None:

@@ -25,6 +25,7 @@ LABEL_TYPES = {
     "status": "varchar",
     "previous_segment": "smallint",
     "confidence": "double",
+    "provisional_segment": "smallint",
 }
 MADE_UP_VALUES = {"varchar": "'text ' || range", "timestamp": "to_timestamp(range)"}
 

@@ -16,12 +16,20 @@ from banksom.modelling.preparation import Matrix
 from banksom.modelling.samples import Samples, list_fits
 from banksom.modelling.stability import Comparison, read_segments
 from banksom.modelling.storage import load_model, model_id
-from banksom.records import Matching, Migration, ModelSummary, SegmentSummary, StageResult
+from banksom.records import (
+    Matching,
+    Migration,
+    ModelSummary,
+    Provisional,
+    SegmentSummary,
+    StageResult,
+)
 from banksom.settings import Settings
 from banksom.tracking.decision import ChosenModel
 from banksom.tracking.history import History
 from banksom.tracking.matching import continuations, jaccards
 from banksom.tracking.migration import write_migration
+from banksom.tracking.provisional import place_joiners
 from banksom.tracking.splitting import part_jaccards
 from banksom.workspace.manifest import Manifest
 
@@ -33,6 +41,9 @@ WEAK_JACCARD = 0.6
 class Assignment(StageResult):
     file: Path
     """`client_id`, `segment`, `confidence` and `is_outlier`."""
+    joiners: Path
+    """`client_id` and `provisional_segment`."""
+    provisional: list[Provisional]
     model: ModelSummary
     segments: list[SegmentSummary]
     inherited_names: dict[int, str]
@@ -80,6 +91,8 @@ def assign_segments(
     )
     return Assignment(
         file=file,
+        joiners=work / "joiners.parquet",
+        provisional=place_joiners(model, features, work / "joiners.parquet"),
         model=ModelSummary(
             id=model_id(model),
             fit=chosen.fit.name,

@@ -18,9 +18,7 @@ from banksom.tracking.overrides import Overrides, lasting, overridden
 from banksom.workspace import Workspace
 from banksom.workspace.manifest import Manifest, read_manifest
 from banksom.workspace.models import MODEL_FILE, KnownModel, known_models, read_adoptions
-from banksom.workspace.results import Published
-
-LABELS_FILE = "labels.parquet"
+from banksom.workspace.results import LABELS_FILE, Published
 
 
 @dataclass(frozen=True)

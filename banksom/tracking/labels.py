@@ -10,7 +10,8 @@ from banksom.features.clients import Clients
 from banksom.io.database import Database
 from banksom.records import Names, StageResult
 from banksom.tracking.assignment import Assignment
-from banksom.tracking.history import LABELS_FILE, History
+from banksom.tracking.history import History
+from banksom.workspace.results import LABELS_FILE
 
 NO_LABELS = pa.schema({"client_id": pa.string(), "segment": pa.int16()}).empty_table()
 
@@ -31,6 +32,7 @@ def write_labels(
 ) -> None:
     db.view("clients", [clients.statuses])
     db.view("assigned", [assignment.file])
+    db.view("joiners", [assignment.joiners])
     shown = {"segment": list(names.shown), "segment_name": list(names.shown.values())}
     db.connection.register("names", pa.table(shown))
     if history.previous:

@@ -75,6 +75,7 @@ class Manifest(BaseModel):
     rows: records.RowCounts
     accounts_without_holder: Omissible[int] = None
     funnel: list[records.FunnelStep]
+    provisional: list[records.Provisional] = []
     absent_features: dict[str, list[str]]
     found_features: list[Feature] = []
     """Those that the data brings: of its categories and its client columns."""

@@ -13,6 +13,10 @@ select
     ) as count_wrong_status,
     count(labels.segment) filter (
         labels.segment_name is null or not coalesce(labels.confidence between 0 and 1, false)
-    ) as count_incomplete
+    ) as count_incomplete,
+    count(*) filter (
+        (labels.provisional_segment is null) != (clients.provisional_months is null)
+        or labels.provisional_segment not between 1 and $k  -- noqa: RF02
+    ) as count_wrong_provisional
 from labels
 full join clients on labels.client_id = clients.client_id

@@ -69,16 +69,21 @@ def test_the_model_gate(training):
 def test_the_labels_gate(tmp_path):
     statuses = {"a": "eligible", "b": "eligible", "c": "eligible", "gone": "low_inflow"}
     clients = Clients(tmp_path / "clients.parquet", [], [])
-    pd.DataFrame(statuses.items(), columns=["client_id", "status"]).to_parquet(clients.statuses)
+    listed = pd.DataFrame(statuses.items(), columns=["client_id", "status"])
+    listed.assign(provisional_months=np.nan).to_parquet(clients.statuses)
 
-    def broken_by(*rows):
+    def broken_by(*rows, provisional=np.nan):
         columns = ["client_id", "segment", "segment_name", "status", "confidence"]
-        pd.DataFrame(rows, columns=columns).to_parquet(tmp_path / "labels.parquet")
+        labels = pd.DataFrame(rows, columns=columns).assign(provisional_segment=provisional)
+        labels.to_parquet(tmp_path / "labels.parquet")
         with connect(SETTINGS.resources) as db:
             return broken("labels", measure_labels(db, clients, tmp_path / "labels.parquet", 5))
 
     a, b, c = ((client, 1, "One", "segmented", 0.9) for client in "abc")
     assert not broken_by(a, b, c, ("gone", None, None, "low_inflow", None))
+    assert broken_by(a, b, c, ("gone", None, None, "low_inflow", None), provisional=1) == {
+        "Joiners with three good months, and no others, have a provisional segment"
+    }
     unknown, labelled = ("a", 6, "Six", "segmented", 0.9), ("gone", 1, None, "low_inflow", None)
     assert broken_by(unknown, c, c, labelled) == {
         "No client has two rows",
