@@ -15,7 +15,7 @@ kinds as (
         *,
         case
             when status = 'eligible' then null
-            when last_payment_month is distinct from $as_of then 'leaver'
+            when coalesce(last_payment_month < $as_of, true) then 'leaver'
             when months_as_client < $min_months then 'joiner'
             when months_as_client = $min_months and failed_only_on_joining then 'joiner'
             else 'other'
