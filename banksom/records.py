@@ -251,5 +251,20 @@ class Names:
     """The measured ones, but for those that report.names replaces."""
 
 
+@dataclass(frozen=True)
+class Renaming:
+    """A segment that goes on under another name."""
+
+    segment: int
+    before: str | None
+    """None if it would show what has been excluded since."""
+    after: str
+    reason: str
+
+    def __str__(self) -> str:
+        was = f", formerly “{self.before}”," if self.before else ""
+        return f"Segment {self.segment}{was} is now called “{self.after}”: {self.reason}."
+
+
 ReportFigures = dict[str, Any]
 """What the report works out for itself: `sample`, `agreement` and `silhouette`."""

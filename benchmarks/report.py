@@ -84,10 +84,12 @@ def measure(folder: Path, clients: int) -> dict[str, float]:
     started = time.perf_counter()
     read_columns(results / "features_l12m.parquet")
     read = time.perf_counter() - started
+    # The features are profiled where the segments are named.
+    profiles = timings["names and labels"] + timings["profiles"]
     return {
-        "profiles s": timings["profiles"],
+        "profiles s": profiles,
         "report s": timings["report"],
-        "profiles / read": timings["profiles"] / read,
+        "profiles / read": profiles / read,
         "report MB": (results / "report.html").stat().st_size / 1e6,
     }
 

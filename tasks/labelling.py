@@ -8,8 +8,10 @@ from banksom.modelling.fitting import Fitted
 from banksom.modelling.samples import Samples, published_horizon
 from banksom.modelling.stability import Comparison
 from banksom.modelling.storage import load_model
+from banksom.profiles.features import profile_features
 from banksom.profiles.groups import SegmentedFeatures
 from banksom.profiles.names import name_segments
+from banksom.profiles.renaming import renamings
 from banksom.suites.gate import pass_labels_suite
 from banksom.tasks.stage import stage
 from banksom.tracking import assignment, decision
@@ -63,14 +65,17 @@ def label_clients(
 ) -> Labels:
     segmented = SegmentedFeatures.of(features, assigned.model.horizon, assigned.file)
     numbers = [each.segment for each in assigned.segments]
-    names = name_segments(run.settings, segmented, numbers, assigned.inherited_names)
+    rows, catalogue = profile_features(run.settings, segmented), features.catalogue
+    rows.to_parquet(profiles := run.work / "feature_profiles.parquet", index=False)
+    names = name_segments(run.settings, rows, catalogue, numbers, assigned.inherited_names)
+    renamed = renamings(history, assigned, names, catalogue, segmented.present)
     file = run.folder / LABELS_FILE
     with connect(run.settings.resources, run.work) as db:
         write_labels(db, clients, assigned, names, history, file)
         measured = measure_labels(db, clients, file, max(numbers))
     gates = pass_gate("labels", measured, run.month)
     gates |= pass_labels_suite(run.settings, file, run.month, run.work, run.folder)
-    return Labels(file, names, gates=gates)
+    return Labels(file, names, profiles, renamed, gates=gates)
 
 
 def _of_published_horizon(run: Run, fits: list[Fitted]) -> list[Fitted]:

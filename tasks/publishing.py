@@ -91,6 +91,7 @@ def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
             segments=found.assigned.segments,
             colours=found.assigned.colours,
             names=found.labels.names,
+            renamed=found.labels.renamed,
             matching=found.assigned.matching,
             migration=found.assigned.migration,
             client_columns_not_profiled=found.profiles.client_columns_not_profiled,

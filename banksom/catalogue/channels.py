@@ -9,8 +9,6 @@ class Channel:
     code: str
     words: str
     label: str
-    habit: str
-    """What its users do, with a gap for "more" or "less"."""
     is_service: bool = False
     """A client uses it, where the others name the payments themselves."""
 
@@ -18,20 +16,20 @@ class Channel:
 CHANNELS = {
     channel.code: channel
     for channel in (
-        Channel("USSD", "USSD phone menus", "USSD", "use USSD phone menus {}", True),
-        Channel("App", "the banking app", "App", "use the banking app {}", True),
-        Channel("INET", "internet banking", "Internet banking", "use internet banking {}", True),
-        Channel("DO", "debit orders", "Debit orders", "pay {} by debit order"),
-        Channel("SO", "stop orders", "Stop orders", "pay {} by stop order"),
-        Channel("CW", "cash withdrawals", "Cash", "rely {} on cash"),
-        Channel("POS", "card payments in shops", "Card in shops", "pay {} by card in shops"),
-        Channel("CNP", "online card payments", "Card online", "pay {} by card online"),
-        Channel("Branch", "branch transactions", "Branch", "use branches {}"),
-        Channel("Elec", "electricity purchases", "Electricity", "buy {} prepaid electricity"),
-        Channel("Air", "airtime purchases", "Airtime", "buy {} airtime"),
+        Channel("USSD", "USSD phone menus", "USSD", True),
+        Channel("App", "the banking app", "App", True),
+        Channel("INET", "internet banking", "Internet banking", True),
+        Channel("DO", "debit orders", "Debit orders"),
+        Channel("SO", "stop orders", "Stop orders"),
+        Channel("CW", "cash withdrawals", "Cash"),
+        Channel("POS", "card payments in shops", "Card in shops"),
+        Channel("CNP", "online card payments", "Card online"),
+        Channel("Branch", "branch transactions", "Branch"),
+        Channel("Elec", "electricity purchases", "Electricity"),
+        Channel("Air", "airtime purchases", "Airtime"),
     )
 }
-OTHER = Channel("Other", "", "Other payments", "spend {} outside the named channels")
+OTHER = Channel("Other", "", "Other payments")
 
 CHANNEL_OF_TYPE = {code.lower(): code for code in CHANNELS} | {
     "naedo": "DO",
@@ -50,7 +48,7 @@ def channels_of(words_by_code: Mapping[str, str]) -> dict[str, Channel]:
     for code, words in words_by_code.items():
         ours = CHANNELS.get(CHANNEL_OF_TYPE.get(code.lower(), ""))
         code, is_service = (ours.code, ours.is_service) if ours else (code, True)
-        channels[code] = Channel(code, words, capital(words), f"use {words} {{}}", is_service)
+        channels[code] = Channel(code, words, capital(words), is_service)
     return channels
 
 

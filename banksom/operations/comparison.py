@@ -14,6 +14,7 @@ from banksom.modelling.samples import Samples, draw_samples, published_horizon
 from banksom.modelling.storage import model_id, save_model
 from banksom.months import Month
 from banksom.operations.in_force import OF_THE_FEATURES, changed_keys
+from banksom.profiles.features import profile_features
 from banksom.profiles.groups import Groups, SegmentedFeatures
 from banksom.profiles.names import name_segments
 from banksom.records import Proposal
@@ -126,7 +127,9 @@ def _describe(
         features.catalogue,
     )
     earlier = standing.manifest if standing else None
-    names = name_segments(settings, segmented, model.segments, inherited_names(segments, earlier))
+    rows = profile_features(settings, segmented)
+    inherited = inherited_names(segments, earlier)
+    names = name_segments(settings, rows, features.catalogue, model.segments, inherited)
     continues = {each.segment: each.continues for each in segments}
     colours = carry_colours(continues, colours_of(earlier) if earlier else {})
     moved = None

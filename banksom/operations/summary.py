@@ -52,6 +52,7 @@ def closing_lines(manifest: Manifest) -> Iterator[str]:
         yield from (f"Segment {number} is new: {then} has no match." for number in matching.new)
         for change in matching.renumbered:
             yield f"Segment {change['from']} of {then} is now number {change['to']}."
+    yield from map(str, manifest.renamed)
     if moves := manifest.migration:
         share = "" if moves.kept_share is None else f" ({moves.kept_share:.1%})"
         yield (

@@ -1,1 +1,1 @@
-"""What the clients of each segment do: names, and profiles.csv."""
+"""What the clients of each segment do: profiles.csv, what sets them apart, and names."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -58,16 +59,27 @@ class SegmentedFeatures:
             features.files[horizon], horizon, features.present(horizon), groups, features.catalogue
         )
 
+    @cached_property
+    def _metadata(self) -> pq.FileMetaData:
+        return pq.read_metadata(self.file)
+
+    def read(self, name: str) -> Floats:
+        with pq.ParquetFile(self.file, metadata=self._metadata) as file:
+            table = file.read([column_name(name, self.horizon)], use_threads=False)
+        return np.asarray(table.column(0).to_numpy())
+
     def map(
-        self, function: Callable[[Feature, list[Floats]], R], names: list[str], resources: Resources
+        self,
+        function: Callable[[Feature, list[Floats]], R],
+        names: list[str],
+        resources: Resources,
+        per: Floats | int | None = None,
     ) -> Iterator[R]:
-        """Call `function` with each feature and its sorted values by segment."""
-        metadata = pq.read_metadata(self.file)
+        """Call `function` with each feature and its sorted values by segment, divided by `per`."""
 
         def visit(name: str) -> R:
-            with pq.ParquetFile(self.file, metadata=metadata) as file:
-                table = file.read([column_name(name, self.horizon)], use_threads=False)
-            return function(self.catalogue[name], self.groups.split(table.column(0).to_numpy()))
+            values = self.read(name) if per is None else self.read(name) / per
+            return function(self.catalogue[name], self.groups.split(values))
 
         return map_in_order(visit, names, resources.workers(len(names)))
 

@@ -1,128 +1,200 @@
-"""A card for each segment, from its rows of profiles.csv."""
+"""A card for each segment, from its rows of profiles.csv. Each figure says its base and period."""
 
-from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
 
-import pandas as pd
-
-from banksom.profiles.names import NOTABLE_EFFECT
-from banksom.report.facts import Facts, Segment, View
-from banksom.report.formats import DASH, listed, percent
+from banksom.catalogue.channels import CHANNELS, OTHER, capital
+from banksom.catalogue.features import TENURE
+from banksom.months import Month
+from banksom.profiles.differences import (
+    Difference,
+    Figure,
+    Profile,
+    by_theme,
+    profiles_of,
+    share_of_clients,
+)
+from banksom.profiles.features import is_total
+from banksom.profiles.phrases import phrases_of, ranks_of, read_name
+from banksom.report.facts import Facts, Segment, View, month_name
+from banksom.report.formats import listed
 
 DIFFERENCES_SHOWN = 4
+HABITS_TOLD = 3
 CHANNELS_SHOWN = 6
+LEAST_SHARE_SHOWN = 0.005
 CONTACT_CHANNELS = {
-    "App": ("The app", "use it"),
-    "USSD": ("USSD or SMS", "use USSD"),
-    "INET": ("Internet banking", "use it"),
-    "Branch": ("A branch", "visit one"),
+    "App": ("The app", "paid through it"),
+    "USSD": ("USSD or SMS", "paid through USSD"),
+    "INET": ("Internet banking", "paid through it"),
+    "Branch": ("A branch", "paid or drew money at one"),
 }
-LAST_RESORT = {"CW": ("Where they draw cash", "make a withdrawal")}
+LAST_RESORT = {"CW": ("Where they draw cash", "made a withdrawal")}
 USEFUL_REACH = 1 / 3
-
-Profile = Any
-"""A row of `Facts.feature_profiles`."""
+TYPICAL = {
+    "Val_Ct_Tran": "receives {}",
+    "Val_Dt_Tran": "spends {}",
+    "Num_Dt_Tran": "makes {} payments",
+}
+BASES = {
+    "median": "median client",
+    "mean": "average client",
+    "share_nonzero": "share of clients with any",
+}
+AT_THE_END = ("Days_Since_Last", TENURE)
+SHORT_YEAR = 0.8
+"""A total under this share of a full window's is given too, or the reader would multiply."""
 
 
 def cards(facts: Facts) -> list[View]:
-    return [_card(facts, segment) for segment in facts.segments]
+    profiles = profiles_of(facts.profiles, facts.catalogue, facts.min_clients)
+    return [
+        _Card(facts, segment, profiles).view()
+        if segment.number in profiles
+        else {"segment": segment, "is_described": False}
+        for segment in facts.segments
+    ]
 
 
-def _card(facts: Facts, segment: Segment) -> View:
-    if segment.clients < facts.min_clients:
-        return {"segment": segment, "is_described": False}
-    table = facts.feature_profiles
-    rows: dict[str, Profile] = {
-        str(row.name): row for row in table[table["segment"] == segment.number].itertuples()
-    }
-    differences = list(_differences(facts, rows))[:DIFFERENCES_SHOWN]
-    habits = listed([difference["habit"] for difference in differences[:3]])
-    return {
-        "segment": segment,
-        "is_described": True,
-        "habits": f"Compared with the whole bank, they {habits}."
-        if habits
-        else "Nothing that was measured sets them apart from the whole bank.",
-        "typical": _typical_client(facts, rows),
-        "differences": differences,
-        "channels": _mix(rows, [f"{code}_Perc" for code in (*facts.catalogue.channels, "Other")]),
-        "categories": _mix(rows, [name for name in rows if facts.catalogue[name].category]),
-        "reach": _reach(rows),
-    }
+@dataclass(frozen=True)
+class _Card:
+    facts: Facts
+    segment: Segment
+    profiles: dict[int, Profile]
 
+    @property
+    def profile(self) -> Profile:
+        return self.profiles[self.segment.number]
 
-def _differences(facts: Facts, rows: dict[str, Profile]) -> Iterator[View]:
-    """The strongest feature of each topic whose figures show the difference at a glance."""
-    told = set()
-    for name, row in rows.items():
-        topic = facts.catalogue.topic_of(name)
-        if topic in told or not topic.is_plain(name) or not abs(row.effect_size) >= NOTABLE_EFFECT:
-            continue
-        words, unit, statistic = facts.describe(name), row.unit, "mean"
-        if unit not in ("share", "flag"):
-            statistic = "median"
-            # A median of 0 would read as if nobody did it.
-            if not (row.median and row.bank_median):
-                words, unit, statistic = _any_of(facts, name, words), "share", "share_nonzero"
-        own, bank = getattr(row, statistic), getattr(row, f"bank_{statistic}")
-        texts = facts.amount(own, unit), facts.amount(bank, unit)
-        if (own - bank) * row.effect_size > 0 and texts[0] != texts[1]:
-            told.add(topic)
-            yield {
-                "feature": row.feature,
-                "statistic": statistic,
-                "words": words,
-                "own": texts[0],
-                "bank": texts[1],
-                "is_higher": own > bank,
-                "habit": topic.more if own > bank else topic.less,
+    @property
+    def month(self) -> str:
+        return month_name(self.facts.manifest.month)
+
+    @property
+    def window(self) -> str:
+        months = Month.parse(self.facts.manifest.month).window(self.facts.model.horizon)
+        first, last = months[0].first_day, months[-1].first_day
+        start = f"{first:%b}" if first.year == last.year else f"{first:%b %Y}"
+        return f"{last:%b %Y}" if first == last else f"{start}\N{EN DASH}{last:%b %Y}"
+
+    def view(self) -> View:
+        catalogue, differences = self.facts.catalogue, self._differences()
+        habits = [d.trait.more if d.is_higher else d.trait.less for d in differences[:HABITS_TOLD]]
+        return {
+            "segment": self.segment,
+            "is_described": True,
+            "window": self.window,
+            "knows_first_month": TENURE in self.profile.rows,
+            "habits": f"Compared with the whole bank, they {listed(habits)}."
+            if habits
+            else "Nothing that a card reports sets them clearly apart from the whole bank.",
+            "typical": self._typical_client(),
+            "differences": [self._row(each) for each in differences],
+            "channels": self._mix([f"{code}_Perc" for code in (*catalogue.channels, OTHER.code)]),
+            "categories": self._mix([n for n in self.profile.rows if catalogue[n].category]),
+            "reach": self._reach(),
+        }
+
+    def _differences(self) -> list[Difference]:
+        """Those behind the name and the strongest others, in the order of the ranking."""
+        number, ranked = self.segment.number, self.profile.differences
+        true = phrases_of(self.profile) + [rank.phrase for rank in ranks_of(number, self.profiles)]
+        name = read_name(self.facts.manifest.names.measured[number], true) or []
+        named = [phrase.difference for phrase in name if phrase.difference]
+        others = [each for each in by_theme([*named, *ranked]) if each not in named]
+        return sorted([*named, *others][:DIFFERENCES_SHOWN], key=ranked.index)
+
+    def _row(self, difference: Difference) -> View:
+        name, statistic = difference.trait.feature, difference.statistic
+        feature, row = self.facts.catalogue[name], self.profile.rows[name]
+        words = "Months since first seen" if name == TENURE else row["description"]
+        base = "share of clients" if feature.unit == "flag" else BASES[statistic]
+        unit = "share" if self.profile.is_share(name, statistic) else feature.unit
+        is_monthly = is_total(feature) and statistic != "share_nonzero"
+        return {
+            "feature": row["feature"],
+            "statistic": f"monthly_{statistic}" if is_monthly else statistic,
+            "words": words,
+            "base": f"{base}, {'per month, ' * is_monthly}{self._period(name)}",
+            "own": self._text(difference.own, unit),
+            "bank": self._text(difference.bank, unit),
+            "is_higher": difference.is_higher,
+        }
+
+    def _period(self, name: str) -> str:
+        if name in AT_THE_END:
+            return f"at the end of {self.month}"
+        is_listed = (
+            self.facts.catalogue[name].is_own and name not in self.facts.settings.features.own
+        )
+        return "from the client table" if is_listed or name == "Quality_Banking" else self.window
+
+    def _text(self, figure: Figure, unit: str) -> str:
+        if figure.bound:
+            return f"{figure.bound}{figure.value:.0%}"
+        return self.facts.amount(figure.value, unit)
+
+    def _of_them(self, share: float) -> Figure:
+        return share_of_clients(share, self.segment.clients, self.facts.min_clients)
+
+    def _typical_client(self) -> str:
+        rows, horizon, amount = self.profile.rows, self.facts.model.horizon, self.facts.amount
+        monthly, totals, is_short = [], [], False
+        for name, wording in TYPICAL.items():
+            if name in rows:
+                each, total = self.profile.figure(name, "median"), rows[name]["median"]
+                monthly.append(wording.format(amount(each, rows[name]["unit"])))
+                totals.append(wording.format(amount(total, rows[name]["unit"])))
+                is_short |= total < SHORT_YEAR * horizon * each
+        told = []
+        if monthly:
+            told.append(f"Per month in {self.window}, the median client {listed(monthly)}.")
+        if is_short:
+            whole = f"in total the median client {listed(totals)}"
+            told.append(f"Many were first seen part of the way through, so {whole}.")
+        if "Avg_Dep_Bal" in rows:
+            balance = amount(rows["Avg_Dep_Bal"]["median"], "money")
+            period = "over that time" if told else f"in {self.window}"
+            told.append(f"The median balance {period}, when in credit, is {balance}.")
+        return " ".join(told).replace(" 1 payments", " 1 payment")
+
+    def _mix(self, names: list[str]) -> list[View]:
+        """The largest of these shares of spending."""
+        shares = [
+            {
+                "label": self.facts.catalogue.topic_of(name).label,
+                "feature": row["feature"],
+                "share": row["mean"],
+                "bank": row["bank_mean"],
             }
-
-
-def _any_of(facts: Facts, name: str, words: str) -> str:
-    if channel := facts.catalogue.channels.get(facts.catalogue[name].channel or ""):
-        return f"Clients {'who use' if channel.is_service else 'with any'} {channel.words}"
-    if facts.catalogue[name].is_own:
-        return f"Clients with any: {words}"
-    return f"Clients with any {words[0].lower()}{words[1:]}"
-
-
-def _typical_client(facts: Facts, rows: dict[str, Profile]) -> str:
-    wordings = {"Ave_Ct": "receives {} a month", "Avg_Dep_Bal": "holds a balance of {}"}
-    if "Ave_Ct" not in rows:
-        wordings = {"Ave_Dt": "spends {} a month", **wordings}
-    clauses = [
-        wording.format(facts.amount(rows[name].median, "money"))
-        for name, wording in wordings.items()
-        if name in rows
-    ]
-    return f"A typical client {listed(clauses)}." if clauses else ""
-
-
-def _mix(rows: dict[str, Profile], names: list[str]) -> list[View]:
-    """The largest of these shares of spending."""
-    shares = [
-        {"label": row.topic, "feature": row.feature, "share": row.mean, "bank": row.bank_mean}
-        for name in names
-        if (row := rows.get(name)) and row.unit == "share" and row.mean > 0
-    ]
-    return sorted(shares, key=lambda channel: -channel["share"])[:CHANNELS_SHOWN]
-
-
-def _reach(rows: dict[str, Profile]) -> View:
-    """The channel that carries a message to most of the segment in a month."""
-
-    def best(channels: dict[str, tuple[str, str]]) -> tuple[float, str, str]:
-        options = [
-            (row.median if pd.isna(row.mean) else row.mean, *wording)
-            for code, wording in channels.items()
-            if (row := rows.get(f"Num_{code}_Months"))
+            for name in names
+            if (row := self.profile.rows.get(name)) and row["unit"] == "share"
+            if row["mean"] >= LEAST_SHARE_SHOWN and self._of_them(row["share_nonzero"]).bound != "<"
         ]
-        return max(options, default=(0, DASH, ""))
+        return sorted(shares, key=lambda channel: -channel["share"])[:CHANNELS_SHOWN]
 
-    share, channel, verb = best(CONTACT_CHANNELS)
-    if share < USEFUL_REACH:
-        share, channel, verb = best(CONTACT_CHANNELS | LAST_RESORT)
-    if not share:
-        return {"channel": "Not known", "why": "their transactions show no channel to use."}
-    return {"channel": channel, "why": f"{percent(share)} {verb} in an average month."}
+    def _reach(self) -> View:
+        """The channel that most of them used in the last month, when each had been seen."""
+        options = self._used(CONTACT_CHANNELS)
+        if all(each["share"] < USEFUL_REACH for each in options):
+            options += self._used(LAST_RESORT)
+        unknown = {
+            "channel": "Not known",
+            "why": "the data shows no channel that enough of them use.",
+        }
+        return max(options, key=lambda each: each["share"], default=unknown)
+
+    def _used(self, channels: dict[str, tuple[str, str]]) -> list[View]:
+        used, rows = [], self.profile.rows
+        for code, (title, verb) in channels.items():
+            if row := rows.get(f"Time_Since_{code}"):
+                share, period = 1 - row["share_nonzero"], self.month
+            elif row := rows.get(f"{code}_Perc"):
+                share, period = row["share_nonzero"], self.window
+            else:
+                continue
+            if (channel := self.facts.catalogue.channels[code]) != CHANNELS[code]:
+                title, verb = capital(channel.words), "used this channel"
+            if share and (figure := self._of_them(share)).bound != "<":
+                why = f"{self._text(figure, 'share')} of them {verb} in {period}."
+                used.append({"channel": title, "why": why, "share": share})
+        return used

@@ -13,7 +13,9 @@ from banksom.catalogue import Catalogue, feature_name
 from banksom.modelling.model import Model, Segments
 from banksom.modelling.preparation import Matrix
 from banksom.months import Month
-from banksom.profiles.names import can_be_said
+from banksom.profiles.differences import as_shown
+from banksom.profiles.features import is_total
+from banksom.profiles.phrases import can_be_said
 from banksom.records import SegmentSummary
 from banksom.report import formats
 from banksom.report.palette import carry_colours, colours_for
@@ -99,15 +101,20 @@ class Facts:
         return sayable_segments(manifest, self.catalogue, self.sample.columns)
 
     def describe(self, name: str) -> str:
-        return self.catalogue[name].describe(self.settings.features.money_scale)
+        """Outside the cards a total is for the whole window, and must not pass for a month's."""
+        words = self.catalogue[name].describe(self.settings.features.money_scale)
+        return (
+            f"{words} ({self.model.horizon}-month total)"
+            if is_total(self.catalogue[name])
+            else words
+        )
 
     def amount(self, value: float, unit: str) -> str:
-        """Three digits at most, so that a median is not the figure of the client in the middle."""
         if np.isnan(value):
             return formats.DASH
         if unit in ("share", "flag"):
             return formats.percent(value)
-        text = formats.rounded(value, 3 if abs(value) >= 10 else 2)
+        text = formats.rounded(as_shown(value))
         if unit == "money":
             return f"{self.settings.report.currency}\N{NO-BREAK SPACE}{text}".strip()
         return text

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from banksom.features.clients import Clients
 from banksom.io.database import Database
-from banksom.records import Names, StageResult
+from banksom.records import Names, Renaming, StageResult
 from banksom.tracking.assignment import Assignment
 from banksom.tracking.history import History
 from banksom.workspace.results import LABELS_FILE
@@ -20,6 +20,9 @@ NO_LABELS = pa.schema({"client_id": pa.string(), "segment": pa.int16()}).empty_t
 class Labels(StageResult):
     file: Path
     names: Names
+    feature_profiles: Path
+    """The features' rows of profiles.csv, which the names were made from."""
+    renamed: list[Renaming]
 
 
 def write_labels(

@@ -92,6 +92,7 @@ class Manifest(BaseModel):
     candidate: Omissible[records.Proposal] = None
     segments: list[records.SegmentSummary]
     names: records.Names
+    renamed: list[records.Renaming] = []
     matching: records.Matching | None
     migration: records.Migration | None
     client_columns_not_profiled: Omissible[list[str]] = None

@@ -84,7 +84,7 @@ def test_a_name_does_not_outlast_the_exclusion_of_its_feature(prefect_server, tm
     given = {"model": {"k": 3}, "sampling": {"fractions": [1]}}
     first = segment(tmp_path, table, "2025-11", features={"horizons": [12]}, **given)
     words = first.manifest.names.measured[1].split(", ")[0].lower()
-    (feature,) = {t.feature for t in STANDARD.traits if words in f"{t.high}|{t.first}".lower()}
+    (feature,) = {t.spending for t in STANDARD.traits if words in f"{t.high}|{t.first}".lower()}
     features = {"horizons": [12], "exclude": [feature]}
     later = segment(
         tmp_path, table.drop(columns=feature), has_report=True, features=features, **given

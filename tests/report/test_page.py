@@ -32,13 +32,6 @@ def number(shown):
     return float(re.sub(r"[^\d.-]", "", shown.replace("\N{MINUS SIGN}", "-")))
 
 
-def assert_shows(shown, value):
-    if "%" in shown:
-        assert number(shown) == pytest.approx(100 * value, abs=1 if shown[0] in "<>" else 0.5001)
-    else:
-        assert number(shown) == pytest.approx(value, rel=0.005 if value >= 10 else 0.05)
-
-
 def test_the_first_screen_has_the_counts_of_labels_parquet(results, page, labels):
     overview = text(by_id(page, "overview"))
     sizes = labels["segment"].value_counts().sort_index()
@@ -57,29 +50,6 @@ def test_the_first_screen_has_the_counts_of_labels_parquet(results, page, labels
     halves = stored["stability"]["between_halves"]
     assert f"{halves:.2f} on separate halves of the clients and {horizons:.2f} on other" in overview
     assert stored["support"]["sentence"] in overview
-
-
-def test_each_card_has_its_name_and_the_figures_of_profiles_csv(page, labels, profiles):
-    for (segment, name), _ in labels.groupby(["segment", "segment_name"]):
-        card = by_id(page, f"segment-{int(segment)}")
-        assert text(card.find(".//h3")) == f"{int(segment)} {name}"
-        own = profiles[profiles["segment"] == segment].set_index("feature")
-        rows = card.findall(".//tr[@data-feature]")
-        assert len(rows) >= 8
-        for row in rows:
-            statistic, figures = row.get("data-statistic"), own.loc[row.get("data-feature")]
-            *_, shown, bank = map(text, row.findall("td"))
-            assert_shows(shown.lstrip("▲▼ "), figures[statistic])
-            assert_shows(bank, figures[f"bank_{statistic}"])
-        assert "_" not in text(card)
-
-
-def test_the_channel_to_reach_a_segment_is_the_one_it_uses_most(page, profiles):
-    months = profiles.pivot_table("mean", "segment", "feature")
-    for channel, words in [("App", "The app"), ("USSD", "USSD or SMS")]:
-        use = months[f"Num_{channel}_Months_L3M"]
-        reach = text(by_id(page, f"segment-{use.idxmax()}").find(".//dd[@class='reach']"))
-        assert reach.startswith(f"{words}: {use.max():.0%}")
 
 
 def test_the_moves_are_those_of_migration_csv(results, page):

@@ -6,6 +6,8 @@ import pytest
 from scipy import stats
 
 from banksom.io.spreadsheet import write_csv
+from banksom.profiles.features import profile_features
+from banksom.profiles.groups import SegmentedFeatures
 from banksom.profiles.table import write_profiles
 from banksom.records import Names
 from banksom.tracking.labels import Labels
@@ -30,9 +32,10 @@ def profile(make_run):
             tables = replace(tables, client_table=run.work / "client_table.parquet")
             listed = pd.DataFrame({"client_id": [*IDS, "ineligible"]}).join(pd.DataFrame(clients))
             listed.iloc[::-1].iloc[order].to_parquet(tables.client_table, index=False)
-        write_profiles(
-            run.settings, tables, Labels(run.folder / "labels.parquet", names), run.folder, run.work
-        )
+        file, rows = run.folder / "labels.parquet", run.work / "rows.parquet"
+        segmented = SegmentedFeatures.of(tables, 3, file)
+        profile_features(run.settings, segmented).to_parquet(rows)
+        write_profiles(run.settings, tables, Labels(file, names, rows, []), run.folder, run.work)
         return pd.read_csv(
             run.folder / "profiles.csv", index_col=["feature", "segment"]
         ).sort_index()
