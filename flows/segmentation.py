@@ -119,12 +119,16 @@ def run_month(
                         "--force would use today's."
                     )
                 require_workers(run)
-                history = look_back(run)
-                inputs = prepare_inputs(run, ledger, sources, history, ingest)
-                found = find_segments(run, inputs.clients, inputs.features, history)
-                results = report_and_publish(run, inputs, found)
+                results = build_month(run, ledger, sources, ingest)
             report_results(run, results)
         return results
+
+
+def build_month(run: Run, ledger: Ledger, sources: Sources, ingest: StageResult) -> Path:
+    history = look_back(run)
+    inputs = prepare_inputs(run, ledger, sources, history, ingest)
+    found = find_segments(run, inputs.clients, inputs.features, history)
+    return report_and_publish(run, inputs, found)
 
 
 def prepare_inputs(

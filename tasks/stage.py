@@ -15,6 +15,7 @@ from prefect.runtime import task_run
 
 from banksom.operations.failures import safe_errors
 from banksom.records import StageResult
+from banksom.tasks.direct import DirectTask
 from banksom.tasks.records import stop_if_cancelled
 from banksom.workspace import Workspace
 from banksom.workspace.run import Run
@@ -30,7 +31,7 @@ def plain_task(title: str, **options: Any) -> Callable[[Callable[..., R]], Task[
     """Reuse is decided by our own fingerprints, so Prefect neither hashes nor stores anything."""
 
     def decorate(function: Callable[..., R]) -> Task[..., R]:
-        return Task(
+        return DirectTask(
             function, task_run_name=title, cache_policy=NO_CACHE, persist_result=False, **options
         )
 

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from banksom.cli.answers import explain, export
 from banksom.cli.check import check
 from banksom.cli.cluster import cluster
 from banksom.cli.init import init
@@ -31,6 +32,8 @@ app.command()(check)
 app.command()(backfill)
 app.command()(serve)
 app.command()(status)
+app.command()(explain)
+app.command()(export)
 app.command()(compare)
 app.command()(models)
 app.command()(adopt)

@@ -6,10 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
 
-from banksom.cluster.nearest import nearest
 from banksom.modelling.preparation import Matrix, Preparation, project
 from banksom.months import Month
 from banksom.settings.model import Limits, RecipeName
@@ -63,6 +60,8 @@ class Cut:
         return points if self.metric is None else project(points, self.metric)
 
     def clusters_at(self, points: NDArray[Any], threads: int = 1) -> NDArray[Any]:
+        from banksom.cluster.nearest import nearest  # `explain` cannot wait for numba to load
+
         return self.clusters[nearest(self.transform(points), self.centres, threads)[0]]
 
 
@@ -158,6 +157,11 @@ class Model:
 
     def _membership(self, points: Matrix, threads: int) -> Matrix:
         """As in a mixture of round Gaussians, with each segment's at its nearest centre."""
+        from scipy.spatial.distance import cdist
+        from scipy.special import softmax
+
+        from banksom.cluster.nearest import nearest
+
         points, centres = self.cut.transform(points), self.cut.centres
         if len(centres) == len(self.numbers):
             squared = cdist(points, centres, "sqeuclidean")

@@ -1,9 +1,9 @@
 """The settings of banksom.toml, one module a topic."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -95,7 +95,7 @@ def load_settings(config: Path | None = None, files: Sequence[Path | str] = ()) 
     """Read `config`, or banksom.toml if there is one; `files` replace its transactions."""
     if config is None and DEFAULT_CONFIG.exists():
         config = DEFAULT_CONFIG
-    settings = _read(config) if config else Settings()
+    settings = settings_with(config, {}) if config else Settings()
     if not files:
         return settings
     replaced = {"files": locate_all(files), "table": None, "query": None}
@@ -110,10 +110,15 @@ def locate_all(files: Sequence[Path | str]) -> tuple[Path | str, ...]:
         raise BanksomError(f"Among the files, {error}.") from None
 
 
-def _read(config: Path) -> Settings:
+def settings_with(config: Path | None, sections: Mapping[str, Any]) -> Settings:
+    """Those of `config`, with the keys of `sections` in place of its own."""
     try:
-        values = tomllib.loads(config.read_text(encoding="utf-8-sig"))
-        return Settings.model_validate(values, context={"folder": config.absolute().parent})
+        values = tomllib.loads(config.read_text(encoding="utf-8-sig")) if config else {}
+        for name, keys in sections.items():
+            are_tables = isinstance(keys, Mapping) and isinstance(values.get(name), dict)
+            values[name] = {**values[name], **keys} if are_tables else keys
+        folder = config.absolute().parent if config else Path.cwd()
+        return Settings.model_validate(values, context={"folder": folder})
     except OSError as error:
         raise BanksomError(f"Cannot read the settings {config}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -124,4 +129,5 @@ def _read(config: Path) -> Settings:
             + fault["msg"].removeprefix("Value error, ")
             for fault in error.errors()
         ]
-        raise BanksomError("\n".join([f"Mend these settings in {config}:", *faults])) from None
+        place = "" if sections else f" in {config}"
+        raise BanksomError("\n".join([f"Mend these settings{place}:", *faults])) from None

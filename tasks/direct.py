@@ -1,0 +1,65 @@
+"""Tasks that a notebook can run as plain functions. Prefect's own would start a server."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, ParamSpec, TypeVar
+from uuid import uuid4
+
+from prefect import Task, unmapped
+from prefect.futures import PrefectConcurrentFuture, PrefectFuture, PrefectFutureList
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+
+
+@contextmanager
+def without_server(workers: int) -> Iterator[None]:
+    """Inside this, the flows' wiring runs our tasks in this process and records nothing."""
+    pool = ThreadPoolExecutor(workers)
+    token = _pool.set(pool)
+    try:
+        yield
+    finally:
+        _pool.reset(token)
+        pool.shutdown(cancel_futures=True)
+
+
+class DirectTask(Task[P, R]):
+    """Prefect's task, except inside `without_server`."""
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        if _pool.get() is None:
+            return super().__call__(*args, **options)
+        _resolved(options.pop("wait_for", None))
+        return self.fn(*map(_resolved, args), **options)
+
+    def map(self, *args: Any, **options: Any) -> Any:
+        if (pool := _pool.get()) is None:
+            return super().map(*args, **options)
+        _resolved(options.pop("wait_for", None))
+        values = [_resolved(arg) for arg in args]
+        varying = {place: [*arg] for place, arg in enumerate(values) if _is_mapped(args[place])}
+        futures: list[Future[Any]] = []
+        for row in zip(*varying.values(), strict=True):
+            own = dict(zip(varying, row, strict=True))
+            given = (own.get(place, value) for place, value in enumerate(values))
+            futures.append(pool.submit(self.fn, *given, **options))
+        wrapped = (PrefectConcurrentFuture[Any](uuid4(), each) for each in futures)
+        return PrefectFutureList(wrapped)  # type: ignore[abstract]
+
+
+def _is_mapped(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, unmapped | str)
+
+
+def _resolved(value: Any) -> Any:
+    """With results in place of futures, as Prefect hands its arguments to a task."""
+    if isinstance(value, unmapped):
+        return _resolved(value.unwrap())
+    if isinstance(value, list):
+        return [*map(_resolved, value)]
+    return value.result() if isinstance(value, PrefectFuture) else value
