@@ -60,6 +60,15 @@ class InputFile:
 
 
 @dataclass(frozen=True)
+class SideInput:
+    """The client table, or the table of the accounts' holders."""
+
+    setting: str
+    file: str
+    sha256: str
+
+
+@dataclass(frozen=True)
 class RowCounts:
     read: int
     used: int

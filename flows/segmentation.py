@@ -20,7 +20,7 @@ from banksom.operations.freshness import (
     up_to_date_month,
 )
 from banksom.operations.in_force import is_run_again, settings_in_force
-from banksom.operations.sources import Sources
+from banksom.operations.sources import Sources, side_inputs
 from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.tasks.artifacts import show_passed_gates, showing_failed_gate
@@ -134,7 +134,7 @@ def build_month(run: Run, ledger: Ledger, sources: Sources, ingest: StageResult)
 def prepare_inputs(
     run: Run, ledger: Ledger, sources: Sources, history: History, ingest: StageResult
 ) -> Inputs:
-    delivery = check_delivery(run, ledger)
+    delivery, sides = check_delivery(run, ledger), side_inputs(run.settings, run.workspace)
     planned = plan_buckets(run, ledger, wait_for=[delivery])
     each = unmapped(shared(run, planned.buckets))
     rows = sum(map(ledger.count_rows, planned.missing_months()))
@@ -149,7 +149,7 @@ def prepare_inputs(
     balances = keep_closing_balances(run, partials, fingerprints.months)
     others = [ingest, planned, *buckets.result(), partials, balances]
     outcomes = follow_clients(run, history, partials, clients, features)
-    return Inputs(fingerprints, delivery, clients, features, others, outcomes)
+    return Inputs(fingerprints, delivery, clients, features, others, outcomes, sides)
 
 
 def find_segments(

@@ -13,7 +13,7 @@ from banksom.modelling.stability import Comparison
 from banksom.modelling.verdict import judge
 from banksom.profiles.outcomes import Outcomes
 from banksom.profiles.table import Profiles
-from banksom.records import StageResult
+from banksom.records import SideInput, StageResult
 from banksom.tasks.logs import announce
 from banksom.tasks.reporting import Report
 from banksom.tasks.stage import plain_task, working
@@ -38,6 +38,7 @@ class Inputs:
     features: FeatureTables
     others: list[StageResult]
     outcomes: Outcomes = field(default_factory=Outcomes)
+    side_inputs: list[SideInput] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def draft_manifest(run: Run, inputs: Inputs, found: Segmentation) -> Manifest:
             versions=versions(),
             fingerprints=inputs.fingerprints,
             inputs=inputs.delivery.inputs,
+            side_inputs=inputs.side_inputs,
             rows=inputs.delivery.rows,
             accounts_without_holder=inputs.delivery.accounts_without_holder,
             funnel=inputs.clients.funnel,

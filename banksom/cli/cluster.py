@@ -93,6 +93,7 @@ def cluster(
     used = textwrap.shorten(", ".join(summary["columns"] + summary["categorical"]), 400)
     typer.echo(f"{options.method} on {summary['rows']['read']:,} rows of: {used}.")
     typer.echo(f"Segments: {summary['k']}, of sizes {sizes}.")
+    typer.echo(summary["k_choice"])
     if summary["silhouette"] is not None:
         typer.echo(f"Silhouette: {summary['silhouette']:.3f}.")
     for line in [summary["verdict"], *summary["notes"], f"In {out}: {', '.join(FILES)}."]:

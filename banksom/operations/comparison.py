@@ -81,7 +81,7 @@ def compare_candidates(
             options.append(option)
     with replacing(page, workspace.scratch) as draft:
         now = standing_option(standing, features) if standing else None
-        write_comparison(draft, month, now, options)
+        write_comparison(draft, month, now, options, settings.report.min_clients)
     for option in options:
         log.info("%s", _summary(option))
     return page
@@ -111,7 +111,8 @@ def propose(
     save_model(candidate.model, folder / CANDIDATE_FOLDER / MODEL_FILE)
     write_record(record, folder / CANDIDATE_FOLDER)
     now = standing_option(standing, features)
-    write_comparison(folder / PAGE_FILE, month, now, [option], standing.manifest.model.reason)
+    reason, min_clients = standing.manifest.model.reason, settings.report.min_clients
+    write_comparison(folder / PAGE_FILE, month, now, [option], min_clients, reason)
     return Proposal(record.id, record.k, option.moved or 0, PAGE_FILE)
 
 

@@ -13,6 +13,7 @@ from banksom.ledger.fetching import is_fetched, side_file, source_files
 from banksom.ledger.ingestion import NOT_MAPPING
 from banksom.months import Month
 from banksom.paths import printable
+from banksom.records import SideInput
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.cache import read_memo, write_memo
@@ -103,6 +104,15 @@ def record_sources(
         sources.client_tables = last.client_tables
     sources.save(workspace)
     return sources
+
+
+def side_inputs(settings: Settings, workspace: Workspace) -> list[SideInput]:
+    files = {key: side_file(settings, workspace, key) for key in settings.source.side_tables}
+    return [
+        SideInput(f"source.{key}", file.name, file_sha256(file.path))
+        for key, file in files.items()
+        if file
+    ]
 
 
 def _client_table_content(settings: Settings, workspace: Workspace, month: Month) -> str:

@@ -12,6 +12,7 @@ from banksom.arrays import Floats
 from banksom.modelling.model import Segments
 from banksom.profiles.client_values import client_values
 from banksom.profiles.estimates import FALSE_ALARM, exact_test
+from banksom.profiles.small_shares import small_share
 from banksom.profiles.statistics import significant
 from banksom.records import Proxy
 from banksom.settings import Settings
@@ -79,11 +80,14 @@ def _judge(
             break
         strongest = effects.argmax() if effects.max() > 0 else effects.argmin()
         number, group = divmod(int(strongest), len(words))
-        own = table[number, group] / sizes[number]
-        rest = (totals[group] - table[number, group]) / (clients - sizes[number])
+        marked, size = table[number, group], sizes[number]
+        own, rest = (
+            small_share(some, of, min_clients) or f"{some / of:.0%}"
+            for some, of in ((marked, size), (totals[group] - marked, clients - size))
+        )
         found[number] = (
-            f"Segment {number} is a proxy for {name}: {own:.0%} of its clients have "
-            f"{name} {words[group]}, against {rest:.0%} of the other clients."
+            f"Segment {number} is a proxy for {name}: {own} of its clients have "
+            f"{name} {words[group]}, against {rest} of the other clients."
         )
         unnamed[number] = 0
     otherwise = "differs a little between them" if overall.any() else "shows no link to them"

@@ -1,55 +1,43 @@
 """Audit: what went in, what was checked and left out, and how to run it again."""
 
-import json
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from banksom.catalogue import Catalogue
-from banksom.catalogue.categories import category_key, category_words
-from banksom.io.reading.layout import column_key
 from banksom.modelling.preparation import correlations
-from banksom.profiles.client_ids import ClientIds
 from banksom.profiles.groups import on_even_scale
 from banksom.profiles.statistics import significant
 from banksom.records import Gate
 from banksom.report.charts import correlation_matrix
+from banksom.report.coverage import INPUT_WORDS, either
 from banksom.report.facts import Facts, View
-from banksom.report.formats import listed
+from banksom.report.funnel import funnel
+from banksom.report.privacy import Privacy
+from banksom.report.shown_settings import shown_settings
 from banksom.report.spreads import box_plot
 from banksom.settings.model import OUTLIER_FEATURES
 from banksom.workspace.manifest import Manifest
-from banksom.workspace.results import LABELS_FILE
-
-ID_FIELDS = ("client_id", "account_id", "transaction_id")
-INPUT_WORDS = {
-    "credits": "no credits",
-    "type": "no transaction types",
-    "balance": "no balances",
-    "quality_banking": "no quality_banking column",
-}
 
 
 def audit(facts: Facts) -> View:
     is_drawn = len(facts.sample) >= facts.min_clients
     boxed = [name for name in OUTLIER_FEATURES if is_drawn and name in facts.sample]
-    ids = ClientIds(facts.folder / LABELS_FILE)
-    settings = without_client_ids(facts.manifest.settings, ids)
+    privacy = Privacy(facts.min_clients)
     return {
-        "gates": _gates(facts.manifest),
+        "gates": _gates(facts.manifest, privacy),
+        "funnel": funnel(facts.manifest.funnel, privacy),
         "box_plots": [_box_plot(facts, name) for name in boxed],
         "correlations": _correlations(facts) if is_drawn else None,
         "features_used": len(facts.model.preparation.columns),
-        "dropped": _dropped(facts),
+        "dropped": _dropped(facts, privacy),
         "absent": _absent(facts.manifest),
-        "settings": list(_flatten(_without_excluded(settings, facts.catalogue))),
+        "settings": shown_settings(facts),
         "glossary": _glossary(facts),
     }
 
 
-def _gates(manifest: Manifest) -> list[View]:
+def _gates(manifest: Manifest, privacy: Privacy) -> list[View]:
     """A suite that ran for each fit is listed once."""
     suites: dict[str, list[Gate]] = defaultdict(list)
     for name, gate in manifest.gates.items():
@@ -61,9 +49,27 @@ def _gates(manifest: Manifest) -> list[View]:
             words = verdict.expectation
             checks[words] = checks.get(words, True) and verdict.success
         warnings = {verdict.expectation: verdict for gate in gates for verdict in gate.warnings}
-        own = {"sha256": gates[0].sha256, "warnings": warnings}
+        findings = {
+            words: each.finding if name.startswith("ledger") else _of_clients(each.finding, privacy)
+            for words, each in warnings.items()
+        }
+        own = {"sha256": gates[0].sha256, "warnings": warnings, "findings": findings}
         listed_suites.append({"name": name, "times": len(gates), "checks": checks, **own})
     return listed_suites
+
+
+def _of_clients(finding: str, privacy: Privacy) -> str:
+    """A row of the features or the labels is a client."""
+
+    def shown(found: re.Match[str]) -> str:
+        broken, rows = (int(number.replace(",", "")) for number in found.groups())
+        if privacy.any_small([broken]):
+            return f"{privacy.count(broken).words} of {privacy.count(rows).words} rows"
+        if privacy.any_small([rows - broken]):
+            return f"all but {privacy.count(rows - broken).words} of {rows:,} rows"
+        return found[0]
+
+    return re.sub(r"([\d,]+) of ([\d,]+) rows", shown, finding)
 
 
 def _box_plot(facts: Facts, name: str) -> View:
@@ -91,7 +97,7 @@ def _correlations(facts: Facts) -> bytes | None:
     )
 
 
-def _dropped(facts: Facts) -> dict[str, str] | None:
+def _dropped(facts: Facts, privacy: Privacy) -> dict[str, str] | None:
     """As noted in the month of the fit. None if that month's results have been replaced."""
     model, manifest = facts.model, facts.manifest
     if not manifest.model.refitted:
@@ -101,77 +107,30 @@ def _dropped(facts: Facts) -> dict[str, str] | None:
         manifest = months[model.month].manifest
     fit = manifest.fits.get(manifest.model.fit)
     columns = [column.name for column in model.preparation.columns]
-    return fit.dropped_features if fit and fit.features == columns else None
+    if not fit or fit.features != columns:
+        return None
+
+    def bounded(found: re.Match[str]) -> str:
+        share = privacy.share(int(found[1]) / 100, fit.clients, is_coarse=True)
+        return share.words if share.is_bound else found[0]
+
+    # "99% zeros" may be all but one client.
+    return {name: re.sub(r"(\d+)%", bounded, why) for name, why in fit.dropped_features.items()}
 
 
 def _absent(manifest: Manifest) -> dict[str, list[str]]:
     by_reason = defaultdict(list)
     for name, inputs in manifest.absent_features.items():
-        by_reason[listed([INPUT_WORDS[lacking] for lacking in inputs])].append(name)
+        by_reason[either([INPUT_WORDS[lacking] for lacking in inputs])].append(name)
     return by_reason
 
 
-def without_client_ids(settings: View, ids: ClientIds) -> View:
-    """A rule may pick rows by a client's or an account's id, in any column or inside a text."""
-    source = settings["source"]
-    id_columns = {column_key(source["columns"][key] or key) for key in ID_FIELDS}
-
-    def masked(column: str, value: str, most_digits: int) -> str:
-        has_number = sum(map(str.isdigit, value)) > most_digits
-        is_hidden = column_key(column) in id_columns or has_number or ids.are_in(value)
-        return "(not shown)" if is_hidden else value
-
-    # A whole code of four digits is a merchant category; in a text, any number may be an account's.
-    rules = [
-        rule
-        | {
-            test: {name: [masked(name, x, digits) for x in xs] for name, xs in rule[test].items()}
-            for test, digits in (("when", 4), ("contains", 0))
-        }
-        for rule in source["rules"]
-    ]
-    return settings | {"source": _without_queries(source) | {"rules": rules}}
-
-
-def _without_queries(values: View) -> View:
-    """A query may pick rows by id too."""
-    inner = {key: _without_queries(x) for key, x in values.items() if isinstance(x, dict)}
-    return values | inner | ({"query": "(in manifest.json)"} if values.get("query") else {})
-
-
-def _without_excluded(settings: View, catalogue: Catalogue) -> View:
-    """Even the name of what compliance forbids should not travel with the report."""
-    source, features = settings["source"], settings["features"]
-
-    def is_shown(rule: View) -> bool:
-        key = category_key(category_words(rule["category"] or ""))
-        return not (key and catalogue.excluding(f"Val_Cat_{key}"))
-
-    count = len(features["exclude"])
-    shown = {
-        "exclude": f"{count} pattern(s), listed in manifest.json" if count else "",
-        "own": {name: x for name, x in features["own"].items() if not catalogue.excluding(name)},
-    }
-    rules = [*filter(is_shown, source["rules"])]
-    return settings | {"source": source | {"rules": rules}, "features": features | shown}
-
-
-def _flatten(values: View, prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        elif value not in (None, "", []):
-            yield prefix + key, _as_written(value)
-
-
-def _as_written(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _glossary(facts: Facts) -> list[View]:
-    used = set(facts.model.preparation.features)
+    preparation = facts.model.preparation
+    roles = dict.fromkeys(preparation.features, "Scales the totals")
+    roles |= dict.fromkeys(preparation.behaviours, "Yes")
     return [
-        {"name": name, "words": facts.describe(name), "unit": f.unit, "is_used": name in used}
+        {"name": name, "words": facts.describe(name), "unit": f.unit, "role": roles.get(name, "No")}
         for name, f in facts.catalogue.items()
         if name in facts.sample
     ]

@@ -4,9 +4,9 @@ import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
+import numpy as np
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -63,11 +63,13 @@ def png(axes: Axes) -> bytes:
     assert figure is not None
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
     image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    sampled = np.frombuffer(pixels, np.uint32).reshape(size[::-1])[::2, ::2]
+    packed, counts = np.unique(sampled[sampled != 0xFFFFFFFF], return_counts=True)
+    colours = packed[np.argsort(-counts, kind="stable")].view(np.uint8).reshape(-1, 4)[:, :3]
     # Pillow matches colours roughly, so a shade next to white would take the background.
-    counted: Any = sorted(image.getcolors(size[0] * size[1]) or [], reverse=True)
-    commonest = [(255, 255, 255), *islice((each for _, each in counted if min(each) < 243), 255)]
+    commonest = colours[colours.min(axis=1) < 243][:255]
     palette = Image.new("P", (1, 1))
-    palette.putpalette([level for colour in commonest for level in colour])
+    palette.putpalette([255, 255, 255, *commonest.ravel().tolist()])
     image.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "png")
     return file.getvalue()
 

@@ -1,5 +1,6 @@
 """A card for each segment, from its rows of profiles.csv. Each figure says its base and period."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from banksom.catalogue.channels import CHANNELS, OTHER, capital
@@ -17,6 +18,7 @@ from banksom.profiles.features import is_total
 from banksom.profiles.phrases import phrases_of, ranks_of, read_name
 from banksom.report.facts import Facts, Segment, View, month_name
 from banksom.report.formats import listed
+from banksom.report.privacy import Privacy
 
 DIFFERENCES_SHOWN = 4
 HABITS_TOLD = 3
@@ -47,12 +49,27 @@ SHORT_YEAR = 0.8
 
 def cards(facts: Facts) -> list[View]:
     profiles = profiles_of(facts.profiles, facts.catalogue, facts.min_clients)
-    return [
+    views = [
         _Card(facts, segment, profiles).view()
         if segment.number in profiles
         else {"segment": segment, "is_described": False}
         for segment in facts.segments
     ]
+    _round_where_subtractable(facts, [view for view in views if view["is_described"]])
+    return views
+
+
+def _round_where_subtractable(facts: Facts, described: list[View]) -> None:
+    """A share of clients that is on every card would give a few of them, from the bank's."""
+    shares = defaultdict(list)
+    for row in (row for view in described for row in view["differences"]):
+        if row["base"].startswith("share of clients") and row["bank"][0] not in "<>":
+            shares[row["feature"]].append(row)
+    privacy, sizes = Privacy(facts.min_clients), [each.clients for each in facts.segments]
+    for rows in (rows for rows in shares.values() if len(rows) == len(described)):
+        if privacy.any_small(sizes) or any(row["own"][0] in "<>" for row in rows):
+            for row in rows:
+                row["bank"] = privacy.share(row["bank_value"], sum(sizes), is_coarse=True).text
 
 
 @dataclass(frozen=True)
@@ -82,6 +99,7 @@ class _Card:
         return {
             "segment": self.segment,
             "is_described": True,
+            "size": Privacy(self.facts.min_clients).sizes(self.facts.segments)[self.segment.number],
             "window": self.window,
             "knows_first_month": TENURE in self.profile.rows,
             "habits": f"Compared with the whole bank, they {listed(habits)}."
@@ -117,6 +135,7 @@ class _Card:
             "base": f"{base}, {'per month, ' * is_monthly}{self._period(name)}",
             "own": self._text(difference.own, unit),
             "bank": self._text(difference.bank, unit),
+            "bank_value": difference.bank.value,
             "is_higher": difference.is_higher,
         }
 

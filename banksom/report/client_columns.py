@@ -6,7 +6,8 @@ import pandas as pd
 
 from banksom.catalogue import column_key
 from banksom.report.facts import Facts, View
-from banksom.report.formats import DASH, percent, rounded
+from banksom.report.formats import DASH, rounded
+from banksom.report.privacy import Privacy
 
 COLUMNS_SHOWN = 12
 
@@ -61,10 +62,14 @@ def _number(value: float) -> str:
 
 
 def _categories(facts: Facts, rows: pd.DataFrame) -> View:
+    """A withheld share is that of a few clients, so it makes the whole table coarse."""
+    privacy, numbers = Privacy(facts.min_clients), [each.number for each in facts.segments]
+    clients = [each.clients for each in facts.segments]
+    is_coarse = bool(rows.loc[rows["clients"] > 0, "mean"].isna().any())
     lines = []
     for category, own in rows.groupby("category", sort=False):
-        shares = own.groupby("segment")["mean"].max().reindex([s.number for s in facts.segments])
-        cells = [*shares, own["bank_mean"].iloc[0]]
-        shown = [(percent(share), 0 if pd.isna(share) else share) for share in cells]
-        lines.append({"category": category, "cells": shown})
+        shares = own.groupby("segment")["mean"].max().reindex(numbers).fillna(0)
+        groups = zip([*shares, own["bank_mean"].iloc[0]], [*clients, sum(clients)], strict=True)
+        cells = [privacy.share(share, of, is_coarse) if of else (DASH, 0) for share, of in groups]
+        lines.append({"category": category, "cells": cells})
     return {"lines": lines}

@@ -9,8 +9,9 @@ from banksom.features.store import FeatureTables
 from banksom.modelling.model import Segments
 from banksom.months import Month
 from banksom.report.facts import Segment, View, month_name, sayable_segments
-from banksom.report.formats import listed, percent
+from banksom.report.formats import DASH, listed
 from banksom.report.page import write_page
+from banksom.report.privacy import Figure, Moves, Privacy
 from banksom.tracking.candidates import Standing, count_moves
 
 NOTABLE_SHARE = 0.15
@@ -50,47 +51,62 @@ def standing_option(standing: Standing, features: FeatureTables) -> Option:
 
 
 def write_comparison(
-    path: Path, month: Month, standing: Option | None, options: list[Option], reason: str = ""
+    path: Path,
+    month: Month,
+    standing: Option | None,
+    options: list[Option],
+    min_clients: int,
+    reason: str = "",
 ) -> None:
-    candidates = []
+    privacy, candidates = Privacy(min_clients), []
     for smaller, option in zip([None, *options], options, strict=False):
-        moves = []
+        tables, moved = [], None
         if standing:
-            moves.append(_moves("the standing model", standing, option))
+            moves = Moves(count_moves(standing.labels, option.labels), privacy)
+            tables.append(_table("the standing model", standing, option, moves))
+            in_both, movers = int(np.count_nonzero(standing.labels)), option.moved or 0
+            share = privacy.share(movers / (in_both or 1), in_both, moves.is_coarse, decimals=1)
+            moved = moves.count(movers).text, share.text
         if smaller:
-            moves.append(_moves(smaller.title, smaller, option))
-        candidates.append((option, moves))
+            moves = Moves(count_moves(smaller.labels, option.labels), privacy)
+            tables.append(_table(smaller.title, smaller, option, moves))
+        candidates.append((option, moved, tables))
     write_page(
         path,
         "comparison.html",
         month=month_name(month),
-        clients=len(options[0].labels),
+        privacy=privacy,
+        clients=privacy.count(len(options[0].labels)),
         standing=standing,
         standing_month=standing and month_name(standing.month),
-        in_both=standing and int(np.count_nonzero(standing.labels)),
         candidates=candidates,
         reason=reason,
     )
 
 
-def _moves(source: str, before: Option, after: Option) -> View:
-    flows = count_moves(before.labels, after.labels)
+def _table(source: str, before: Option, after: Option, moves: Moves) -> View:
     rows = []
     for segment in before.segments:
         counts = {
-            each.number: flows.get((segment.number, each.number), 0) for each in after.segments
+            each.number: moves.flows.get((segment.number, each.number), 0)
+            for each in after.segments
         }
         if total := sum(counts.values()):
-            shares = {number: clients / total for number, clients in counts.items()}
-            cells = list(zip(counts.values(), shares.values(), strict=True))
+            shares = {
+                number: moves.privacy.share(clients / total, total, moves.is_coarse)
+                for number, clients in counts.items()
+            }
+            cells = [(moves.count(counts[n]).text, shares[n].value) for n in counts]
             rows.append({"segment": segment, "cells": cells, "fate": _fate(shares)})
     return {"source": source, "rows": rows}
 
 
-def _fate(shares: dict[int, float]) -> str:
-    ranked = sorted(shares, key=lambda number: -shares[number])
-    notable = [number for number in ranked if shares[number] >= NOTABLE_SHARE]
-    parts = listed([f"{number} ({percent(shares[number])})" for number in notable])
+def _fate(shares: dict[int, Figure]) -> str:
+    ranked = sorted(shares, key=lambda number: -shares[number].value)
+    notable = [number for number in ranked if shares[number].value >= NOTABLE_SHARE]
+    parts = listed([f"{number} ({shares[number].text})" for number in notable])
     if len(notable) > 1:
         return f"splits into {parts}"
+    if shares[ranked[0]].text == DASH:
+        return "is too small to follow"
     return f"goes to {parts}" if notable else "is scattered"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
+from banksom.modelling.k_evidence import best_k
 from banksom.report import charts
 from banksom.report.facts import Facts, View
 from banksom.report.k_plots import k_plots
@@ -83,12 +84,26 @@ def _choice_of_k(facts: Facts) -> View | None:
     choice = facts.manifest.k_choice
     if not choice:
         return None
-    pictures = k_plots(choice.model_dump(), len(facts.model.numbers))
-    return {"reason": choice.reason, "pictures": pictures}
+    found = choice.model_dump()
+    pictures = k_plots(found, len(facts.model.numbers))
+    if likelihood := found.get("likelihood"):
+        rule = "The fit of the mixture decides what the evidence favours, and the votes do not."
+        best = likelihood["k"]
+    else:
+        rule = (
+            "The evidence favours the most votes, among numbers that are nearly as stable as any."
+        )
+        best = best_k(found)[0]
+    if best != choice.k:
+        rule += f" That would be {best}, but it is hardly better than last month's {choice.k}."
+    return {"reason": f"{choice.reason} {rule}", "pictures": pictures}
 
 
 def _importance(facts: Facts) -> View:
     rows = facts.feature_profiles.dropna(subset="effect_size").query("effect_size != 0")
+    # The test of a yes-or-no feature would give the number of a few clients.
+    fewer = np.minimum(rows["share_nonzero"], 1 - rows["share_nonzero"]) * rows["clients"]
+    rows = rows[(rows["unit"] != "flag") | ~fewer.between(0.5, facts.min_clients - 0.5)]
     best = rows.drop_duplicates(["segment", "topic"]).groupby("segment")
     strongest = best.head(IMPORTANT_FEATURES_SHOWN)
     return {

@@ -10,6 +10,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from banksom.arrays import Floats
@@ -24,6 +26,7 @@ DISTANCE_RAMP = colormaps["Greys"]
 VALUE_RAMP = colormaps["cividis"].with_extremes(bad=RULE)
 LONGEST_ASPECT = 4.5
 STRIP_GAP = 1.6
+FILL_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -38,18 +41,27 @@ class HexMap:
         """Dark where a unit is far from its neighbours."""
         heights = neighbour_distances(self.grid, codebook)
         low, high = np.quantile(heights, [0.02, 0.98])
-        shades = 0.06 + 0.6 * np.clip((heights - low) / max(high - low, 1e-12), 0, 1)
-        return self._draw(DISTANCE_RAMP(shades), WIDE)
+        shades = 0.13 + 0.53 * np.clip((heights - low) / max(high - low, 1e-12), 0, 1)
+        return self._draw([DISTANCE_RAMP(shades)], WIDE)[0]
 
-    def hits(self, hits: Integers) -> bytes:
-        """A unit's coloured area grows with its clients."""
-        fill = np.sqrt(np.clip(hits / np.quantile(hits[hits > 0], 0.95), 0, 1))
+    def hits(self, hits: Integers, min_rows: int = 1) -> bytes:
+        """A unit's coloured area grows with its rows.
+
+        Where a few rows must not show, it counts those of its neighbours too, in coarse steps.
+        """
+        rows = hits.astype(float)
+        if min_rows > 1:
+            pairs, units = neighbours(self.grid), self.grid.units
+            rows += np.bincount(pairs.ravel(), hits[pairs[:, ::-1].ravel()], units)
+            rows *= (rows >= min_rows) / (1 + np.bincount(pairs.ravel(), minlength=units))
+        area = (rows / np.quantile(rows[rows > 0], 0.95)).clip(0, 1) if rows.any() else rows
+        fill = np.sqrt(np.ceil(FILL_STEPS * area) / FILL_STEPS if min_rows > 1 else area)
         pale = [blend(self.colours[number], WHITE, 0.85) for number in self.segments]
-        return self._draw(pale, WIDE, fill=fill)
+        return self._draw([pale], WIDE, fill=fill)[0]
 
-    def plane(self, shades: Floats) -> bytes:
-        """`shades` runs from 0 to 1, and is NaN where a unit stays blank."""
-        return self._draw(VALUE_RAMP(shades), NARROW, border=WHITE)
+    def planes(self, shades: list[Floats]) -> list[bytes]:
+        """Each of `shades` runs from 0 to 1, and is NaN where a unit stays blank."""
+        return self._draw([*map(VALUE_RAMP, shades)], NARROW, border=WHITE)
 
     @property
     def strips(self) -> int:
@@ -91,27 +103,33 @@ class HexMap:
 
     def _draw(
         self,
-        faces: Any,
+        colourings: list[Any],
         width: float,
         border: str = INK,
         fill: Floats | None = None,
-    ) -> bytes:
+    ) -> list[bytes]:
+        """A picture for each colouring of the units. Only the colours are set anew."""
         low, high = self._centres.min(axis=0) - 0.65, self._centres.max(axis=0) + 0.65
         span = high - low
         height = float(np.clip(width * span[1] / span[0], 0.5, 0.75 * width))
         with canvas(height, width, BARE) as axes:
             cells: Any = self._centres[:, None] + self._corners
-            axes.add_collection(PolyCollection(cells, fc=faces, ec="face", lw=0.2))
+            units = PolyCollection(cells, ec="face", lw=0.2)
+            axes.add_collection(units, autolim=False)
             if fill is not None:
                 cells = self._centres[:, None] + 0.92 * fill[:, None, None] * self._corners
                 solid = [self.colours[number] for number in self.segments]
-                axes.add_collection(PolyCollection(cells, fc=solid, lw=0))
+                axes.add_collection(PolyCollection(cells, fc=solid, lw=0), autolim=False)
             weight = 1.3 if self.grid.units < 400 else 0.7
             lines = LineCollection(self._borders(), color=border, lw=weight, capstyle="round")
-            axes.add_collection(lines)
+            axes.add_collection(lines, autolim=False)
             self._add_badges(axes)
             axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-            return png(axes)
+            pictures = []
+            for faces in colourings:
+                units.set_facecolor(faces)
+                pictures.append(png(axes))
+            return pictures
 
     def _borders(self) -> Any:
         a, b = neighbours(self.grid).T
@@ -121,15 +139,37 @@ class HexMap:
         half = (end - start)[:, ::-1] * [-1, 1] * side / 2
         return np.stack([(start + end) / 2 - half, (start + end) / 2 + half], axis=1)
 
+    @cached_property
+    def badges(self) -> list[tuple[int, bool]]:
+        """The unit that carries each island's number, and whether that island is its largest."""
+        pairs = neighbours(self.grid)
+        pairs = pairs[self._strip[pairs[:, 0]] == self._strip[pairs[:, 1]]]
+        reach = 2 * max(1.0, math.sqrt(self.grid.units) / 12) + 0.1
+        return island_badges(self._centres, self.segments, pairs, reach)
+
     def _add_badges(self, axes: Axes) -> None:
-        """Each number goes on the unit that has most of its own segment around it."""
-        reach = max(1.0, math.sqrt(self.grid.units) / 12)
-        for number in np.unique(self.segments):
-            own = self._centres[self.segments == number]
-            crowd = KDTree(own).query_ball_point(own, 2 * reach + 0.1, return_length=True)
-            best = own[crowd == crowd.max()]
-            x, y = best[np.linalg.norm(best - best.mean(axis=0), axis=1).argmin()]
-            badge(axes, x, y, int(number), self.colours[number])
+        for unit, is_largest in self.badges:
+            number, size = int(self.segments[unit]), 8 if is_largest else 6
+            x, y = self._centres[unit]
+            badge(axes, x, y, number, self.colours[number], size=size)
+
+
+def island_badges(
+    centres: Floats, segments: Integers, touching: Integers, reach: float
+) -> list[tuple[int, bool]]:
+    """For each island, the unit with most of it within `reach`. The largest come last, on top."""
+    a, b = touching[segments[touching[:, 0]] == segments[touching[:, 1]]].T
+    links = coo_array((np.ones(len(a)), (a, b)), shape=(len(segments), len(segments)))
+    islands = connected_components(links, directed=False)[1]
+    badges, numbered = [], set()
+    for island in np.argsort(-np.bincount(islands), kind="stable"):
+        units = np.flatnonzero(islands == island)
+        crowd = KDTree(centres[units]).query_ball_point(centres[units], reach, return_length=True)
+        best = units[crowd == crowd.max()]
+        unit = best[np.linalg.norm(centres[best] - centres[best].mean(axis=0), axis=1).argmin()]
+        badges.append((int(unit), segments[unit] not in numbered))
+        numbered.add(segments[unit])
+    return badges[::-1]
 
 
 def neighbours(grid: Grid) -> Integers:

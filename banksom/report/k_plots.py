@@ -7,7 +7,7 @@ from banksom.report.charts import curve_by_k, votes_by_k
 CURVES = {
     "likelihood": (
         "Fit of the mixture",
-        "Log-likelihood, less a cost for each segment. It decides.",
+        "Log-likelihood, less a cost a segment. Higher is better.",
     ),
     "gap": ("Gap statistic", "Tightness, against that of data without groups."),
     "elbow": ("Elbow", "Share of the variance left. Look for a bend."),
@@ -33,5 +33,14 @@ def k_plots(evidence: dict[str, Any], used: int) -> list[Plot]:
             picture = curve_by_k(curve["ks"], curve["values"], used, curve["k"], errors)
             plots.append(Plot(title, caption, picture))
     picture = votes_by_k(evidence["candidates"], evidence["votes"], used)
-    caption = f"How many of {len(evidence['ballots'])} criteria prefer each number."
-    return [*plots, Plot("Votes", caption, picture)]
+    return [*plots, Plot("Votes", _tally(evidence), picture)]
+
+
+def _tally(evidence: dict[str, Any]) -> str:
+    criteria, votes = len(evidence["ballots"]), sum(evidence["votes"])
+    if votes == criteria:
+        return f"The votes of {votes} criteria."
+    return (
+        f"The votes of {votes} criteria. Another {criteria - votes} chose no number from "
+        f"{evidence['candidates'][0]} to {evidence['candidates'][-1]}."
+    )

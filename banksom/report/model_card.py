@@ -6,16 +6,28 @@ from banksom.months import Month
 from banksom.report.facts import Facts, View, month_name
 from banksom.workspace.manifest import Manifest
 
+METHODS = {
+    "mixture": "The map's groups start a mixture of Gaussians, which divides the clients",
+    "kmeans": "The map's groups start k-means, which divides the clients",
+    "thesis": "Ward's method divides the map",
+}
+
 
 def model_card(facts: Facts) -> View:
     model, manifest = facts.model, facts.manifest
-    columns = model.preparation.features
+    columns, recipe = model.preparation.features, model.chosen_recipe or model.recipe
+    named = model.settings["model.method"]
+    # A mixture that leaves a segment empty gives way to k-means, which has no metric.
+    is_kmeans = recipe == "stable" or (recipe == "mixture" and model.cut.metric is None)
+    own = METHODS["kmeans" if is_kmeans else recipe]
     return {
         "fitted": month_name(model.month),
         "first_month": month_name(Month.parse(manifest.month).window(model.horizon)[0]),
         "trained_on": int(model.map.hits.sum()),
         "map": model.map,
-        "method": model.settings["model.method"],
+        "recipe": recipe if recipe == model.recipe else f"{model.recipe} ({recipe})",
+        "method": f"The method {named} divides the map" if named else own,
+        "is_cut_from_map": bool(named) or recipe == "thesis",
         "seed": model.settings["model.seed"],
         "cut_into": len(model.numbers),
         "splits": {whole: split.numbers for whole, split in model.splits.items()},

@@ -1,20 +1,28 @@
 """The first screen: who was segmented, whether to trust it, and what changed."""
 
+from banksom.modelling.verdict import HEADLINES
 from banksom.records import Stability
+from banksom.report.coverage import lacking
 from banksom.report.eligibility import shut_out
 from banksom.report.facts import Facts, View, month_name
-from banksom.report.formats import count, fixed, listed, percent
+from banksom.report.formats import DASH, fixed, listed
+from banksom.report.funnel import ends
+from banksom.report.privacy import Moves, Privacy
 from banksom.workspace.manifest import Manifest
 
 
-def overview(facts: Facts) -> View:
+def overview(facts: Facts, moves: Moves | None) -> View:
     funnel, shown = facts.manifest.funnel, facts.manifest.names.shown.values()
+    privacy, left_out = Privacy(facts.min_clients), funnel[0].clients - funnel[-1].clients
+    seen, segmented = ends(funnel, privacy)
     return {
-        "segmented": funnel[-1].clients,
-        "left_out": funnel[0].clients - funnel[-1].clients,
+        "seen": seen,
+        "segmented": segmented,
+        "left_out": privacy.count(left_out, is_coarse=segmented.is_bound),
+        "lacking": lacking(facts),
         "shut_out": shut_out(facts.manifest),
         "verdict": verdict(facts.manifest),
-        "changes": _changes(facts),
+        "changes": _changes(facts, moves),
         "proxies": [
             f"{_segments_are([*map(str, each.segments)], 'a proxy')} for {each.column}."
             for each in facts.manifest.proxies
@@ -27,9 +35,10 @@ def overview(facts: Facts) -> View:
 
 
 def verdict(manifest: Manifest) -> View:
-    headline, _, findings = manifest.support.sentence.partition(". ")
+    level = manifest.support.level or "bad"
+    findings = manifest.support.sentence.removeprefix(HEADLINES[level])
     text = f"{findings} {_agreement_sentence(manifest.stability)}".strip()
-    return {"level": manifest.support.level, "headline": f"{headline}.", "text": text}
+    return {"level": level, "headline": HEADLINES[level], "text": text}
 
 
 def _segments_are(segments: list[str], what: str) -> str:
@@ -48,10 +57,10 @@ def _agreement_sentence(stability: Stability) -> str:
     return f"Fitted afresh, they agree at {listed(figures)} (1 is identical, 0 is chance)."
 
 
-def _changes(facts: Facts) -> View:
+def _changes(facts: Facts, moves: Moves | None) -> View:
     manifest, previous = facts.manifest, facts.history.previous
-    moves, matching, model = manifest.migration, manifest.matching, manifest.model
-    if not (previous and moves and matching):
+    migration, matching = manifest.migration, manifest.matching
+    if not (previous and moves and migration and matching):
         text = "No earlier month is published, so there is nothing to compare with yet."
         return {"headline": "This is the first month.", "text": text}
     names = {each.number: each.name for each in facts.earlier_segments(previous.manifest)}
@@ -61,21 +70,31 @@ def _changes(facts: Facts) -> View:
         "gone": [f"“{names[n]}”" for n in matching.gone if n not in merged],
         "merged into another": [f"“{names[n]}”" for n in matching.gone if n in merged],
     }
+    moved, entered, left = (
+        moves.count(clients).words
+        for clients in (migration.moved, migration.entered, migration.left)
+    )
     sentences = [
-        f"{count(moves.moved)} moved to another, {count(moves.entered)} entered and "
-        f"{count(moves.left)} left.",
+        f"{moved.capitalize()} moved to another, {entered} entered and {left} left.",
         *(f"{_segments_are(segments, what)}." for what, segments in changed.items() if segments),
         *(f"Segment {c['from']} is now number {c['to']}." for c in matching.renumbered),
-        f"A new model was fitted. {model.reason}"
-        if model.refitted
-        else f"The model of {month_name(model.month)} takes over. {model.reason}"
-        if model.adopted
-        else f"The model of {month_name(model.month)} stays in use.",
+        _model_sentence(manifest),
     ]
-    if not (model.refitted or model.adopted) and manifest.drift and manifest.drift.drifted:
-        sentences.append(model.reason)
-    if manifest.candidate:
-        sentences.append(f"The candidate {manifest.candidate.id} awaits a decision.")
-    kept = "no" if moves.kept_share is None else f"{percent(moves.kept_share, 1)} of"
-    headline = f"Since {month_name(moves.previous_month)}, {kept} clients kept their segment."
+    kept = "no"
+    if migration.kept_share is not None:
+        in_both = migration.stayed + migration.moved
+        share = moves.privacy.share(migration.kept_share, in_both, moves.is_coarse, decimals=1)
+        kept = "some" if share.text == DASH else f"{share.words} of"
+    headline = f"Since {month_name(migration.previous_month)}, {kept} clients kept their segment."
     return {"headline": headline, "text": " ".join(sentences)}
+
+
+def _model_sentence(manifest: Manifest) -> str:
+    """Drift has a warning of its own, in plainer words than the audit's reason."""
+    model, has_drifted = manifest.model, manifest.drift and manifest.drift.drifted
+    if model.refitted:
+        return "A new model was fitted." + ("" if has_drifted else f" {model.reason}")
+    standing = f"The model of {month_name(model.month)}"
+    if model.adopted:
+        return f"{standing} takes over. {model.reason}"
+    return f"{standing} stays in use" + ("." if has_drifted else ", and behaviour has not drifted.")

@@ -21,6 +21,8 @@ MUTED = "#5b6675"
 NEUTRAL = "#aab2bd"
 RULE = "#e1e5ea"
 WHITE = "#ffffff"
+BLACK = "#000000"
+ALARM = "#b3261e"
 
 Colours = Mapping[int, str]
 
@@ -29,7 +31,7 @@ def colour(number: int) -> str:
     """Counted from 1. Past the palette's end come its paler and its darker shades."""
     cycle, index = divmod(number - 1, len(PALETTE))
     share = 0.7 * (1 - 0.5 ** ((cycle + 1) // 2))
-    return blend(PALETTE[index], WHITE if cycle % 2 else "#000000", share)
+    return blend(PALETTE[index], WHITE if cycle % 2 else BLACK, share)
 
 
 def colours_for(numbers: Iterable[int]) -> dict[int, str]:
@@ -54,6 +56,9 @@ def blend(first: str, second: str, share: float) -> str:
 
 
 def ink_on(background: str) -> str:
-    """Dark or white text, whichever reads better."""
-    red, green, blue = ((level / 255) ** 2.2 for level in bytes.fromhex(background[1:]))
-    return INK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.27 else WHITE
+    """Black or white text. One of the two has a contrast of 4.5 (WCAG AA) on any colour."""
+    red, green, blue = (
+        level / 3294.6 if level <= 10 else ((level / 255 + 0.055) / 1.055) ** 2.4
+        for level in bytes.fromhex(background[1:])
+    )
+    return BLACK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179 else WHITE

@@ -4,20 +4,22 @@ from banksom.records import ReportFigures
 from banksom.report.audit import audit
 from banksom.report.cards import cards
 from banksom.report.client_columns import client_columns
+from banksom.report.drift import drift
 from banksom.report.evidence import evidence
 from banksom.report.facts import Facts, month_name
 from banksom.report.maps import maps
 from banksom.report.model_card import model_card
-from banksom.report.movement import movement
+from banksom.report.movement import movement, read_moves
 from banksom.report.outcomes import outcomes
 from banksom.report.overview import overview
 from banksom.report.page import write_page
+from banksom.report.privacy import Privacy
 
 REPORT_FILE = "report.html"
 
 
 def write_report(facts: Facts) -> ReportFigures:
-    found = evidence(facts)
+    found, moves, privacy = evidence(facts), read_moves(facts), Privacy(facts.min_clients)
     write_page(
         facts.folder / REPORT_FILE,
         "report.html",
@@ -27,11 +29,14 @@ def write_report(facts: Facts) -> ReportFigures:
         min_clients=facts.min_clients,
         sample=len(facts.sample),
         segments=facts.segments,
-        overview=overview(facts),
+        privacy=privacy,
+        sizes=privacy.sizes(facts.segments),
+        overview=overview(facts, moves),
         cards=cards(facts),
         client_columns=client_columns(facts),
         outcomes=outcomes(facts),
-        movement=movement(facts),
+        movement=moves and movement(facts, moves),
+        drift=drift(facts),
         map=maps(facts),
         evidence=found,
         audit=audit(facts),

@@ -6,20 +6,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from banksom.cluster.methods import METHODS
 from banksom.cluster.nearest import nearest
 from banksom.report import charts
 from banksom.report.canvas import BARE, WIDE, badge, canvas, png
-from banksom.report.hexmap import HexMap
+from banksom.report.hexmap import HexMap, island_badges
 from banksom.report.k_plots import k_plots
 from banksom.report.page import write_page
 from banksom.report.palette import Colours, colours_for
-from banksom.table.summary import Result
+from banksom.table.summary import Result, two_step_k
 from banksom.validity.scores import Separation
 
 PROFILE_LINES = 60
 LEADING_COLUMNS = 6
+NOTABLE_SHIFT = 0.25
+"""In standard deviations of all rows."""
 
 Figure = tuple[str, str, bytes]
 
@@ -43,8 +46,9 @@ def write_report(
         lines=lines[:PROFILE_LINES],
         lines_left_out=len(lines[PROFILE_LINES:]),
         figures=[*_row_figures(result, separated, colours), *_method_figures(result, colours)],
-        k_figures=list(_k_figures(summary)),
-        leading=_leading_columns(summary),
+        k_figures=list(_k_figures(result, summary)),
+        leading=_leading_columns(profiles),
+        notable=NOTABLE_SHIFT,
     )
 
 
@@ -124,10 +128,11 @@ def _grown_map(squares: Any, segments: Any, colours: Colours) -> bytes:
     with canvas(2.9, WIDE, BARE) as axes:
         shades = [colours[number] for number in segments]
         axes.bar(x, 0.9 * side, 0.9 * side, y - 0.45 * side, color=shades)
-        for number in np.unique(segments):
-            own = squares[segments == number, :2]
-            middle = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
-            badge(axes, middle[0], middle[1], int(number), colours[number])
+        centres, reach = squares[:, :2], 1.3 * side.max()
+        touching = KDTree(centres).query_pairs(reach, output_type="ndarray")
+        for unit, is_largest in island_badges(centres, segments, touching, 2 * reach):
+            number = int(segments[unit])
+            badge(axes, x[unit], y[unit], number, colours[number], size=8 if is_largest else 6)
         axes.set_aspect("equal", "datalim")
         axes.use_sticky_edges = False
         return png(axes)
@@ -139,31 +144,38 @@ def _memberships(result: Result, colours: Colours) -> bytes:
     groups = [memberships[segments == number] for number in colours]
     with canvas(2.9, WIDE, (0.7, 0.45, 0.1, 0.1)) as axes:
         axes.hist(groups, 20, range=(0, 1), stacked=True, color=list(colours.values()))
+        axes.legend([*map(str, colours)], title="Segment", ncols=-(-len(colours) // 8), loc=2)
         axes.set(xlabel="Membership of the row's own segment", ylabel="Rows")
         return png(axes)
 
 
-def _k_figures(summary: dict[str, Any]) -> Iterator[Figure]:
-    k, evidence = summary["k"], summary["evidence"]
+def _k_figures(result: Result, summary: dict[str, Any]) -> Iterator[Figure]:
+    k, evidence = len(result.clustering.numbering), summary["evidence"]
     if "votes" in evidence:
         yield from k_plots(evidence, k)
         return
     if "bic" in summary:
         criterion = summary["options"]["criterion"] or "bic"
         ks = list(range(1, len(summary[criterion]) + 1))
-        caption = "Sets the most segments: where it stops falling fast."
+        caption = "TwoStep's rule allows no more segments than where this stops falling fast."
         yield criterion.upper(), caption, charts.curve_by_k(ks, summary[criterion], k)
-        caption = "Picks among them: the highest or, of two near equals, the later."
-        yield "Ratio of distances", caption, charts.curve_by_k(ks, summary["distance_ratios"], k)
+        caption = "Up to there, the rule picks the highest or, of two near equals, the later."
+        picture = charts.curve_by_k(ks, summary["distance_ratios"], k, two_step_k(result))
+        yield "Ratio of distances", caption, picture
     gap = evidence["gap"]
     picture = charts.curve_by_k(gap["ks"], gap["values"], k, gap["k"], gap["standard_errors"])
-    yield "Gap statistic", "The ring is at 1 if no later gap is clearly higher.", picture
+    yield "Gap statistic", "It tells whether there are clusters, and does not set K.", picture
 
 
-def _leading_columns(summary: dict[str, Any]) -> dict[int, list[dict[str, Any]]]:
-    """For each segment of TwoStep's, the columns that set it apart most surely."""
-    leading: dict[int, list[dict[str, Any]]] = {}
-    tests = summary.get("importance", [])
-    for test in sorted(tests, key=lambda test: (test["p_value"], -abs(test["statistic"]))):
-        leading.setdefault(test["segment"], []).append(test)
-    return {segment: leading[segment][:LEADING_COLUMNS] for segment in sorted(leading)}
+def _leading_columns(profiles: pd.DataFrame) -> dict[Any, list[Any]]:
+    """For each segment, the columns that set it apart most, each by one line of the profiles."""
+    lines = profiles[profiles["shift"].abs() > NOTABLE_SHIFT]
+    # What a segment is says more than what it is not, so a commoner category goes first.
+    gap = (lines["mean"] - lines["overall"]).where(lines["category"] != "", 0)
+    telling = lines.assign(gap=gap.where(gap > 0, -gap / 2)).sort_values("gap", kind="stable")
+    best = telling.drop_duplicates(["segment", "column"], keep="last")
+    ranked = best.sort_values("shift", key=lambda shift: -shift.abs(), kind="stable")
+    return {
+        segment: list(own.head(LEADING_COLUMNS).itertuples())
+        for segment, own in ranked.groupby("segment")
+    }

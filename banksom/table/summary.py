@@ -9,6 +9,7 @@ import pandas as pd
 from banksom import __version__
 from banksom.arrays import Indices
 from banksom.cluster.profiling import effect_sizes
+from banksom.cluster.two_step_statistics import choose_count
 from banksom.table.clustering import NOISE, Clustering
 from banksom.table.columns import Columns
 from banksom.table.options import Options
@@ -103,6 +104,7 @@ def summarise(result: Result, separated: Separation | None) -> dict[str, Any]:
         "k": clustering.k,
         "supported": clustering.evidence["supported"],
         "verdict": _verdict(clustering),
+        "k_choice": _k_choice(result),
         "sizes": sizes[1:],
         "rows": {
             "read": columns.all_rows,
@@ -136,6 +138,38 @@ def _verdict(clustering: Clustering) -> str:
         )
     suggested = clustering.evidence["gap"]["k"]
     return f"The gap statistic finds structure, and by itself suggests {suggested} segments."
+
+
+def _k_choice(result: Result) -> str:
+    options, evidence = result.options, result.clustering.evidence
+    k = len(result.clustering.numbering)
+    if options.is_two_step:
+        criterion, own = (options.criterion or "bic").upper(), two_step_k(result)
+        if options.k:
+            return f"K = {k} was given with --k. TwoStep's own rule would choose {own}."
+        if k == 1:
+            return (
+                f"K = 1 was chosen by TwoStep's rule: {criterion} is no better with two segments."
+            )
+        return (
+            f"K = {k} was chosen by TwoStep's rule, from up to {options.largest_k}: {criterion} "
+            "sets the most segments, and the ratio of distances picks among them."
+        )
+    if options.k:
+        return f"K = {k} was given with --k. Nothing was voted on; --k auto chooses K by a vote."
+    candidates, votes = evidence["candidates"], evidence["votes"]
+    tie = " Of numbers with as many, it is the smallest." * (votes.count(max(votes)) > 1)
+    return (
+        f"K = {k} was chosen by a vote among the numbers from {candidates[0]} to "
+        f"{candidates[-1]}: it has {max(votes)} of the {sum(votes)} votes.{tie}"
+    )
+
+
+def two_step_k(result: Result) -> int:
+    """What TwoStep's rule chooses, whether or not it was asked."""
+    fitted = result.clustering.estimator
+    criterion = fitted.aic_ if result.options.criterion == "aic" else fitted.bic_
+    return choose_count(criterion, fitted.distance_ratios_)
 
 
 def _scores(result: Result, separated: Separation | None) -> dict[str, Any]:

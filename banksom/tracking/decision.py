@@ -15,7 +15,7 @@ from banksom.modelling.stability import Comparison, read_segments
 from banksom.modelling.storage import load_model, model_id, save_model
 from banksom.records import DriftReport, StageResult, Support
 from banksom.settings import Settings
-from banksom.tracking.drift import measure_drift, take_baseline
+from banksom.tracking.drift import FLOORS, measure_drift, take_baseline
 from banksom.tracking.history import History
 from banksom.tracking.matching import continuations, ids_of, numbers_after, wholes
 from banksom.tracking.merging import with_merges
@@ -93,7 +93,10 @@ def decide(
     if not review.drift.drifted:
         return False, "No measure of drift is past its limit."
     exceeded = [each for each in review.drift.measures if each.exceeded]
-    findings = "; ".join(f"{m.words}: {m.value:.3g} (limit {m.limit:.3g})" for m in exceeded)
+    findings = "; ".join(
+        f"{m.words}: {m.value:.3g} ({'floor' if m.measure in FLOORS else 'limit'} {m.limit:.3g})"
+        for m in exceeded
+    )
     if settings.model.refit == "never":
         return False, f'model.refit is "never", despite drift: {findings}.'
     if settings.model.refit == "on-approval":

@@ -22,6 +22,8 @@ DECILES = np.arange(1, 10) / 10
 FALSE_ALARM = 1e-4
 # One feature can move with the season; a change in behaviour moves several.
 FEATURES_TOLERATED = 2
+FLOORS = ("agreement",)
+"""The measures that drift by falling under their limit."""
 
 
 def population_stability(before: NDArray[np.int64], after: NDArray[np.int64]) -> float:

@@ -72,6 +72,7 @@ class Manifest(BaseModel):
     versions: dict[str, str]
     fingerprints: Fingerprints
     inputs: list[records.InputFile]
+    side_inputs: list[records.SideInput] = []
     rows: records.RowCounts
     accounts_without_holder: Omissible[int] = None
     funnel: list[records.FunnelStep]

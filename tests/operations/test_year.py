@@ -146,7 +146,9 @@ def test_the_comparison_counts_the_clients_who_would_move(year):
 
     section = by_id(page_of(*path.rsplit("/", 1)), "candidate-3")
 
-    assert cells(section.find(".//table")) == table.astype(str).to_numpy().tolist()
+    assert ((table > 0) & (table < 10)).any(axis=None)
+    rounded = table.map(lambda clients: "<10" if clients < 10 else f"≈{round(clients, -1)}")
+    assert cells(section.find(".//table")) == rounded.to_numpy().tolist()
     shared = np.diag(table)
     carries_on = (
         shared / (table.sum(axis=1).to_numpy() + table.sum().to_numpy()[:3] - shared) >= 1 / 3

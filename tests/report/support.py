@@ -13,7 +13,7 @@ QUICK = {"features": {"horizons": [12]}, "sampling": {"fractions": [0.1, 0.06]}}
 
 
 def publish_features(root, table, month="2025-12", **sections):
-    return segment(root, table, month, has_report=True, **QUICK | sections).folder
+    return segment(root, table, month, **QUICK | {"has_report": True} | sections).folder
 
 
 def manifest_of(results):

@@ -1,11 +1,13 @@
 """Any run gives a whole report, which a browser shows without fault."""
 
+import re
+
 import pandas as pd
 import pytest
 
 from banksom.catalogue import STANDARD
 from tests.modelling.mixed_bank import MixedBank
-from tests.report.browser import faults_of
+from tests.report.browser import faults_of, lost_in_print
 from tests.report.support import by_id, manifest_of, page_of, publish_features, text
 
 SECTIONS = ("overview", "segments", "movement", "map", "evidence", "audit")
@@ -23,12 +25,25 @@ def test_the_report_opens_offline_with_every_figure_drawn(results, browser):
     assert (results / "report.html").stat().st_size < 5e6
 
 
-def test_the_browser_check_finds_faults(browser, tmp_path):
+def test_every_text_and_picture_is_printed_even_from_closed_folds(results, browser):
+    assert lost_in_print(browser, results / "report.html", close_folds=True) == []
+    # So a browser that cannot print a closed fold has none, unless the reader closes one.
+    assert all("open" in fold.attrib for fold in page_of(results).iter("details"))
+
+
+def test_the_browser_checks_find_faults(browser, tmp_path):
     path = tmp_path / "bad.html"
-    path.write_text('<img alt="lost" src="lost.png"><p style="width:900px">wide</p>')
+    path.write_text(
+        '<html><body><img alt="lost" src="lost.png"><p style="width:900px">wide</p>'
+        '<p style="color:#fff;background:#009e73">green</p>'
+        "<details><summary>Gates</summary>folded</details>"
+        '<div style="overflow:auto"><p style="margin-left:9000px">scrolled</p></div></body></html>'
+    )
     faults = " ".join(faults_of(browser.new_page(), path))
     for fault in ("asked for", "Failed to load", "'lost' is not drawn", "too wide at 400"):
         assert fault in faults
+    assert "'green' is too faint" in faults
+    assert lost_in_print(browser, path)[:2] == ["folded", "scrolled"]
 
 
 def only(features, *inputs):
@@ -69,6 +84,23 @@ def test_an_unusual_run_gives_a_whole_report(prefect_server, case, tmp_path, bro
         assert profiles.loc[:, "mean":"p_value"].isna().all(axis=None)
 
 
+def test_the_first_screen_names_the_rows_that_lack_and_warns_of_drift(prefect_server, tmp_path):
+    bank = MixedBank(500, separation=2)
+    bank.counts[..., [1, 8]] = bank.values[..., [1, 8]] = 0
+    features = bank.features(12)
+    publish_features(tmp_path, features, "2025-11", has_report=False)
+    features[["Val_POS", "Val_CW", "Val_Air"]] *= 4
+    page = page_of(publish_features(tmp_path, features, "2025-12"))
+    for section in ("lacking", "model-card"):
+        assert "no rows for the banking app or branch transactions." in text(by_id(page, section))
+    warning = text(by_id(page, "drift-warning"))
+    assert warning.startswith("Behaviour has drifted since November 2025")
+    named = re.findall("“Spent through ([a-z ]*[a-z])", warning)
+    assert len({*named} & {"card payments in shops", "cash withdrawals", "airtime purchases"}) == 2
+    assert "matters only to a campaign" in warning and "one comes next month" in warning
+    assert "stability index" not in text(by_id(page, "overview"))
+
+
 def test_colours_follow_the_segments_when_one_goes(prefect_server, tmp_path):
     features = MixedBank(500, separation=2).features(12)
     first = manifest_of(publish_features(tmp_path, features, "2025-11"))
@@ -83,3 +115,11 @@ def test_colours_follow_the_segments_when_one_goes(prefect_server, tmp_path):
     changes = text(by_id(page_of(results), "changes"))
     assert f"“{first['names']['shown']['2']}” is gone." in changes
     assert all(f"Segment {old} is now number {new}." in changes for new, old in moved.items())
+    section = by_id(page_of(results), "movement")
+    then, now = ([f"{n} {x}" for n, x in m["names"]["shown"].items()] for m in (first, second))
+    assert [text(each) for each in section.findall("p[@class='legend']")] == [
+        " ".join(["December 2025", *now]),
+        " ".join(["November 2025", *then]),
+    ]
+    assert [text(name) for name in section.findall(".//tbody/tr/th")] == [*then, "Entered"]
+    assert "Drift was not measured" in text(section)

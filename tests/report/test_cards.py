@@ -102,7 +102,12 @@ def publish(bank, horizon, segments, folder, inherited):
     }
     vars(facts)["segments"] = [
         SimpleNamespace(
-            number=n, name=names.shown[n], clients=size, share=size / len(segments), **plain
+            segment=n,
+            number=n,
+            name=names.shown[n],
+            clients=size,
+            share=size / len(segments),
+            **plain,
         )
         for n, size in groups.sizes.items()
     ]

@@ -6,7 +6,7 @@ import pytest
 
 from banksom.profiles.client_ids import ClientIds
 from banksom.profiles.client_table import profile_client_table
-from banksom.report.audit import without_client_ids
+from banksom.report.shown_settings import without_client_ids
 from banksom.settings import Settings
 
 RANDOM = np.random.default_rng(0)

@@ -1,6 +1,7 @@
 """The page says what the result files say, and nothing of any one client."""
 
 import csv
+import hashlib
 import json
 import re
 
@@ -41,7 +42,10 @@ def test_the_first_screen_has_the_counts_of_labels_parquet(results, page, labels
         [f"{size / sizes.sum():.1%}", str(size)] for size in sizes
     ]
     both = labels.dropna(subset=["segment", "previous_segment"])
-    assert f"March 2025, {(both['segment'] == both['previous_segment']).mean():.1%} of" in overview
+    kept = re.search(r"March 2025, about (\d+)% of clients kept", overview)[1]
+    assert int(kept) == pytest.approx(
+        100 * (both["segment"] == both["previous_segment"]).mean(), abs=1
+    )
 
     pairs = pd.read_csv(results / "stability.csv")
     is_same_horizon = pairs["a"].str[:2] == pairs["b"].str[:2]
@@ -55,8 +59,9 @@ def test_the_first_screen_has_the_counts_of_labels_parquet(results, page, labels
 def test_the_moves_are_those_of_migration_csv(results, page):
     moves = pd.read_csv(results / "migration.csv").fillna(6)
     table = moves.pivot_table("clients", "previous_segment", "segment", "sum", fill_value=0)
-    shown = [[int(cell or 0) for cell in row] for row in cells(by_id(page, "moves"))]
-    assert shown == table.to_numpy().tolist()
+    expected = table.map(lambda n: "<10" if n < 10 else f"≈{round(n, -1)}").to_numpy().tolist()
+    expected[-1][-1] = ""
+    assert cells(by_id(page, "moves")) == expected
     assert table.shape == (6, 6)
 
 
@@ -96,17 +101,26 @@ def test_client_columns_are_those_of_the_client_table(results, page, labels):
     ages = [float(row[1]) for row in cells(panels["age"])[:5]]
     assert ages == clients.groupby("segment")["age"].median().tolist()
     basic = (clients["product"] == "basic").groupby(clients["segment"]).mean()
-    assert cells(panels["product"])[0][:5] == [f"{share:.0%}" for share in basic]
+    # Some products are rare in a segment, so the shares go in steps of at least ten clients.
+    sizes = clients["segment"].value_counts().sort_index()
+    for shown, share, size in zip(cells(panels["product"])[0], basic, sizes, strict=False):
+        step = next(step for step in (5, 10, 20) if step * size >= 1000)
+        assert shown == (
+            f">{100 - step}%" if share > 1 - step / 100 else f"≈{step * round(100 * share / step)}%"
+        )
     assert "single clients: email, account" in text(page)
 
 
 def test_the_audit_is_the_manifest(results, page):
     manifest = manifest_of(results)
     funnel = [row[-1] for row in cells(by_id(page, "funnel"))]
-    assert funnel == [f"{step['clients']:,}" for step in manifest["funnel"]]
+    for shown, step in zip(funnel, manifest["funnel"], strict=True):
+        assert abs(number(shown) - step["clients"]) <= 5 * shown.startswith("≈")
     read, *excluded, used, _ = (number(row[0]) for row in cells(by_id(page, "rows")))
     assert read == manifest["rows"]["read"] == used + sum(excluded)
     assert all(file["sha256"] in text(by_id(page, "inputs")) for file in manifest["inputs"])
+    sha256 = hashlib.sha256((results.parents[2] / "bank/clients.parquet").read_bytes()).hexdigest()
+    assert f"clients.parquet (source.clients) {sha256}" in text(by_id(page, "inputs"))
     checks = sum(
         {name.split()[0]: len(g["expectations"]) for name, g in manifest["gates"].items()}.values()
     )
@@ -119,6 +133,21 @@ def test_the_audit_is_the_manifest(results, page):
     firmness = [[number(cell) for cell in row] for row in cells(by_id(page, "firmness"))]
     noted = [[s["jaccard"], s["confidence"]] for s in manifest["segments"]]
     np.testing.assert_allclose(firmness, noted, atol=0.005)
+
+
+def test_the_settings_give_the_samples_and_limits_that_were_used(results, page):
+    manifest = manifest_of(results)
+    rows = by_id(page, "settings").findall(".//tbody/tr")
+    used = {text(row.find("th")): text(row.findall("td")[-1]) for row in rows}
+    assert manifest["samples"]["SAMP1"] == manifest["funnel"][-1]["clients"]
+    assert used["sampling.fractions"].startswith("1, 0.6 and 0.3 (raised")
+    assert used["model.recipe"] == manifest["recipe_choice"]["chosen"]
+    assert used["model.seed"] == ""
+    bounds = [row[1] for row in cells(by_id(page, "drift"))]
+    for measure, bound in zip(manifest["drift"]["measures"][1:], bounds[1:], strict=True):
+        is_floor, limit = measure["measure"] == "agreement", f"{measure['limit']:.3f}"
+        assert bound == f"at {'least' if is_floor else 'most'} {limit}"
+        assert limit in used[f"model.drift.{measure['measure']}"]
 
 
 def test_no_client_id_or_amount_appears(results, page, labels):

@@ -11,8 +11,9 @@ from banksom.report.evidence import by_chance
 from banksom.report.formats import percent, rounded
 from banksom.report.hexmap import HexMap, neighbour_distances, neighbours
 from banksom.report.k_plots import k_plots
+from banksom.report.maps import key_ticks
 from banksom.report.palette import PALETTE, carry_colours, colours_for
-from banksom.report.spreads import box_plot, distributions, merged_bins
+from banksom.report.spreads import Scale, box_plot, distributions, merged_bins
 from banksom.validity.agreement import agreement
 from banksom.validity.choice import choose_k
 
@@ -61,7 +62,23 @@ def test_the_largest_map_is_folded_and_stays_small():
     grid, rng = Grid(170, 8), np.random.default_rng(0)
     hexmap = HexMap(grid, 1 + np.arange(grid.units) // 300, colours_for(range(1, 6)))
     assert hexmap.strips == 3
-    assert len(hexmap.plane(rng.random(grid.units))) < 150_000
+    assert len(hexmap.planes([rng.random(grid.units)])[0]) < 150_000
+
+
+def test_every_island_of_a_segment_has_its_number():
+    segments = np.repeat([1, 1, 1, 2, 2, 1, 3, 3], 8)
+    segments[0] = 3
+    hexmap = HexMap(Grid(8, 8), segments, colours_for([1, 2, 3]))
+    islands = [1, 1, 1, 2, 2, 3, 4, 4]
+    found = [(islands[unit // 8] * bool(unit), is_largest) for unit, is_largest in hexmap.badges]
+    assert sorted(found) == [(0, False), (1, True), (2, True), (3, False), (4, True)]
+
+
+def test_a_planes_key_has_each_amount_where_its_colour_is():
+    ticks = key_ticks(Scale(99, 999_999, "money"))
+    assert [text for _, text in ticks] == ["99", "1k", "10k", "100k", "1M"]
+    assert [at for at, _ in ticks] == pytest.approx([0, 0.25, 0.5, 0.75, 1], abs=0.001)
+    assert key_ticks(Scale(0, 1, "share"))[1] == (0.25, "25%")
 
 
 def test_no_bin_holds_fewer_than_the_minimum():

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 from banksom.cli import app
 from banksom.errors import BanksomError
 from tests.report.browser import inspect_page
+from tests.report.support import by_id, page_of, text
 from tests.table.support import blobs
 
 
@@ -53,6 +55,33 @@ def test_a_spreadsheet_export_gives_all_files_without_prefect(tmp_path):
 )
 def test_report_has_the_method_s_own_plot(table, method, plot):
     assert plot in (run(table, "--method", method, "--k", "2") / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("method", ["twostep", "kmeans"])
+def test_report_says_how_k_came_and_what_sets_a_segment_apart(tmp_path, method):
+    frame, truth = blobs()
+    frame["housing"] = np.array(["own", "rent", "free"])[truth]
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    said = {}
+    for k in ("auto", "3"):
+        out = run(tmp_path / "t.csv", "--method", method, "--k", k, "--categorical", "housing")
+        page = page_of(out)
+        said[k] = text(by_id(page, "k-choice"))
+        if k == "auto" and method == "kmeans":
+            ballots = [
+                *json.loads((out / "summary.json").read_text())["evidence"]["ballots"].values()
+            ]
+            cast = sum(2 <= (ballot or 0) <= 10 for ballot in ballots)
+            assert f"it has {ballots.count(3)} of the {cast} votes" in said[k]
+            assert f"The votes of {cast} criteria" in text(page)
+    assert said["auto"].startswith("K = 3 was chosen by")
+    assert said["3"].startswith("K = 3 was given")
+    for group, table in enumerate(by_id(page, "apart").iter("table")):
+        rows, own = [text(row) for row in table.findall("tbody/tr")], frame[truth == group]
+        share = f"{len(own) / len(frame):.0%}"
+        assert f"housing: {own['housing'].iloc[0]} ▲ more often 100% {share}" in rows
+        for name, _, word, *_ in (row.split() for row in rows if not row.startswith("housing")):
+            assert word == ("higher" if own[name].mean() > frame[name].mean() else "lower")
 
 
 def test_users_text_stays_text_and_the_page_draws(tmp_path):
