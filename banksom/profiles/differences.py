@@ -24,6 +24,7 @@ LARGE_GAP_IN_CLIENTS = 0.4
 """Between the shares of clients who did something even once."""
 LEAST_RATIO, LARGE_RATIO = 1.1, 2
 """The same between two amounts."""
+LEAST_DAYS = 2
 OVERSTATED = 1.5
 """Medians are shown unless their ratio is this many times that of the means."""
 WEAKEST = 0.25
@@ -166,6 +167,8 @@ class Profile:
     def _ratio(self, name: str, high: float, low: float) -> float:
         """From 0, for amounts that would read alike, to 1."""
         feature = self.catalogue[name]
+        if feature.unit == "days" and high - low < LEAST_DAYS:
+            return 0
         if low <= 0 or (feature.is_own and feature.unit == "number"):
             return float(as_shown(high) != as_shown(low))  # a ratio of scores means nothing
         return min(1, log(high / low, LARGE_RATIO)) if high / low >= LEAST_RATIO else 0

@@ -124,7 +124,7 @@ class _Card:
     def _row(self, difference: Difference) -> View:
         name, statistic = difference.trait.feature, difference.statistic
         feature, row = self.facts.catalogue[name], self.profile.rows[name]
-        words = "Months since first seen" if name == TENURE else row["description"]
+        words = "Months since first seen" if name == TENURE else capital(row["description"])
         base = "share of clients" if feature.unit == "flag" else BASES[statistic]
         unit = "share" if self.profile.is_share(name, statistic) else feature.unit
         is_monthly = is_total(feature) and statistic != "share_nonzero"

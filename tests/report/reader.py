@@ -130,7 +130,9 @@ class Reader:
             base = text(line.find("th/small"))
             words = text(line.find("th")).removesuffix(base).strip()
             words = words.replace("Months since first seen", "Months as a client")
-            (row,) = (each for each in rows.values() if each["description"] == words)
+            (row,) = (
+                each for each in rows.values() if each["description"].lower() == words.lower()
+            )
             own, bank = map(text, line.findall("td"))
             sign, own = 1 if own[0] == "▲" else -1, own[2:]
             statistic = next(BASES[start] for start in BASES if base.startswith(start))
