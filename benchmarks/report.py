@@ -41,7 +41,7 @@ def time_demo(folder: Path) -> None:
     whole = time.perf_counter() - started
     results = max((folder / "results").iterdir())
     timings = json.loads((results / "manifest.json").read_bytes())["timings"]
-    own = timings["profiles"] + timings["report"]
+    own = timings["names and labels"] + timings["profiles"] + timings["report"]
     megabytes = (results / "report.html").stat().st_size / 1e6
     print(f"Demo: {whole:.1f} s, of which profiles and report {own:.1f} s ({own / whole:.0%}).")
     print(f"Its report has {megabytes:.2f} MB.\n")
