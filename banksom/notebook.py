@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,9 @@ from banksom.workspace import Workspace
 
 Given = pd.DataFrame | str | os.PathLike[str]
 OF_THE_SERVICE = ("output", "notifications", "schedule")
+
+# From a progress bar that Great Expectations imports, and that the gates never show.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def segment(
@@ -58,8 +62,8 @@ def segment(
         try:
             results = segment_directly(settings, opened, month)
         except BanksomError as error:
-            if not workspace and str(opened.root) in str(error):
-                error.add_note('That folder is gone. To keep it, give workspace="a/folder".')
+            if not workspace and "workspace" in str(error):
+                error.add_note('The workspace was temporary. To keep it, give workspace="folder".')
             raise
         return open_results(opened.root, results.name)
 

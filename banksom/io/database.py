@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -67,7 +67,10 @@ def connect(resources: Resources, scratch: Path | None = None) -> Iterator[Datab
         tempfile.TemporaryDirectory(dir=scratch) as spill,
         duckdb.connect(config=limits(resources, Path(spill))) as connection,
     ):
-        connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+        connection.execute("set timezone = 'UTC'")
+        # In Jupyter without ipywidgets there is no bar, and DuckDB refuses even to turn it off.
+        with suppress(duckdb.InvalidInputException):
+            connection.execute("set enable_progress_bar = false")
         yield Database(connection)
 
 

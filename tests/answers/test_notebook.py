@@ -1,17 +1,16 @@
 import re
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
+from jupyter_client import run_kernel
 
 import banksom
 from banksom.errors import GateError
 from tests.answers.conftest import SECTIONS
 from tests.commands import CHECKOUT, command_environment
 
-KERNEL = """
-import asyncio, sys
+FIRST_CELL = """
+import sys
 import banksom
 assert not {"pandas", "prefect"} & sys.modules.keys()
 
@@ -22,34 +21,28 @@ def watch(event, arguments):
     if is_server or is_port or event == "socket.connect":
         started.append((event, arguments))
 sys.addaudithook(watch)
-
-async def cell():  # Jupyter runs every cell inside an event loop
-    exec(sys.stdin.read(), globals())
-asyncio.run(cell())
-
+"""
+LAST_CELL = """
 assert not started, started
 assert len(sizes) == len(cash) == 4 and len(distinctive) == 5 and 0 < agreement <= 1
 assert published.labels.equals(result.labels) and len(joiners) and joiners["segment"].isna().all()
-print(result._repr_html_())
 """
 
 
-def test_the_manuals_page_runs_in_an_event_loop_without_a_server(tmp_path):
+def test_the_manuals_page_runs_in_jupyter_without_a_server(tmp_path):
     cells = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/notebook.md").read_text(), re.S)
     environment = {k: v for k, v in command_environment().items() if not k.startswith("PREFECT")}
-    done = subprocess.run(
-        [sys.executable, "-c", KERNEL],
-        input="\n".join(cells),
-        cwd=tmp_path,
-        env=environment | {"PREFECT_HOME": str(tmp_path / "prefect")},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    assert not [*tmp_path.glob("prefect/*")]
-    assert done.stdout.count('id="segment-') == 4
-    assert not re.search(r":root|\bbody\b", done.stdout)  # these would restyle the notebook
+    environment |= {"PREFECT_HOME": str(tmp_path / "prefect"), "IPYTHONDIR": str(tmp_path / "ipy")}
+    messages = []
+    with run_kernel(cwd=tmp_path, env=environment) as kernel:
+        for cell in [FIRST_CELL, *cells, LAST_CELL]:
+            reply = kernel.execute_interactive(cell, output_hook=messages.append, timeout=600)
+            assert reply["content"]["status"] == "ok", reply["content"]["traceback"]
+    [shown] = [each["content"]["data"] for each in messages if "data" in each["content"]]
+    assert shown["text/html"].count('id="segment-') == 4
+    assert not re.search(r":root|\bbody\b", shown["text/html"])  # these would restyle the notebook
     assert 'id="segment-4"' in (tmp_path / "report.html").read_text()
+    assert not [*tmp_path.glob("prefect/*")]
 
 
 @pytest.fixture
