@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from banksom.arrays import Indices
 from banksom.features.store import FeatureTables
-from banksom.modelling.extrapolation import Extrapolation
+from banksom.modelling.extrapolation import Length, extrapolate
 from banksom.modelling.model import Model
 from banksom.records import Provisional
 
@@ -25,19 +26,24 @@ def place_joiners(model: Model, features: FeatureTables, file: Path) -> list[Pro
     chunks = FeatureTables({model.horizon: features.short_windows}).chunks
     values = pd.concat(chunks(model.horizon, model.features, 1), ignore_index=True)
     # In one order, so that the regression's sums do not depend on the buckets.
-    established = windows[~windows["is_joiner"]].sort_values("client_id")
+    windows = windows.sort_values("client_id")
+    joiners, established = windows[windows["is_joiner"]], windows[~windows["is_joiner"]]
 
-    def established_over(months: int) -> pd.DataFrame:
-        return values.iloc[established.index[established["months"] == months]]
+    def rows(clients: pd.DataFrame, months: int) -> Indices:
+        return clients.index[clients["months"] == months].to_numpy(np.intp)
 
-    joiners, whole = windows[windows["is_joiner"]], established_over(model.horizon)
-    segments, summaries = np.zeros(len(windows), np.int16), []
-    for months in sorted(set(joiners["months"].tolist())):
-        rows = joiners.index[joiners["months"] == months]
-        extrapolation = Extrapolation(model, established_over(months), whole)
-        segments[rows] = extrapolation.predict(values.iloc[rows])
-        agreement = extrapolation.agreement() if len(whole) >= FEWEST_FOR_AGREEMENT else None
-        summaries.append(Provisional(months, len(rows), agreement))
+    present, whole = sorted(set(joiners["months"].tolist())), rows(established, model.horizon)
+    lengths = [Length(rows(joiners, months), rows(established, months)) for months in present]
+    segments = extrapolate(model, values, lengths, whole)
     columns = [joiners["client_id"], segments[joiners.index]]
     pq.write_table(pa.table(columns, NOBODY.column_names), file)
-    return summaries
+    return [
+        Provisional(
+            months,
+            len(each.joiners),
+            float(np.mean(segments[each.established] == segments[whole]))
+            if len(whole) >= FEWEST_FOR_AGREEMENT
+            else None,
+        )
+        for months, each in zip(present, lengths, strict=True)
+    ]
