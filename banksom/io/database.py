@@ -78,6 +78,7 @@ def limits(resources: Resources, spill: Path) -> dict[str, Any]:
     return {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
+        "enable_external_file_cache": False,  # it would copy all that is read into fresh memory
         "memory_limit": f"{int(resources.memory_gb * DUCKDB_SHARE_OF_MEMORY * 1000)}MB",
         "temp_directory": str(spill),
         "threads": resources.threads,

@@ -19,7 +19,6 @@ from banksom.ledger.storage import (
     Tally,
     is_intact,
     stored_files,
-    tally,
     verify_entry,
     view_rows,
 )
@@ -29,6 +28,7 @@ from banksom.settings import Settings
 from banksom.workspace.cache import new_entry
 from banksom.workspace.fingerprints import fingerprint
 
+HELD = ("client_id", "account_id", "booked_at", "amount", "type", "category", "balance")
 _TALLY = TypeAdapter(Tally)
 
 
@@ -64,10 +64,9 @@ def give_to_holders(
                 "is_split": is_split,
             }
             with new_entry(entry, scratch) as folder:
-                rows = folder / "rows"
-                write_partitions(db, settings.resources, sql_text("ledger/held"), rows, **values)
-                held = tally(db, stored_files(rows, month))
-                (folder / "tally.json").write_bytes(_TALLY.dump_json(held))
+                query, rows = sql_text("ledger/held"), folder / "rows"
+                written = write_partitions(db, settings.resources, query, HELD, rows, **values)
+                (folder / "tally.json").write_bytes(_TALLY.dump_json(written.tallies[month.index]))
         held = _TALLY.validate_json((entry / "tally.json").read_bytes())
         parts[month] = Part(entry, (entry / "rows",), held)
     if any(each.accounts for each in unheld.values()):

@@ -24,7 +24,7 @@ from banksom.ledger import mapping
 from banksom.ledger.extract import UNDATED, Extract, first_signs
 from banksom.ledger.mapping import Hints, Style
 from banksom.ledger.rejects import HARMLESS, UNREADABLE
-from banksom.ledger.storage import Tally
+from banksom.ledger.storage import MARKS, marked
 from banksom.ledger.writing import KEYS, write_rows
 from banksom.settings.source import Source
 
@@ -35,8 +35,8 @@ MOST_ROWS = 250_000
 SKIPPED = ("ignored", "other currency")
 NEED_CARE = {*UNREADABLE, *HARMLESS} - {*SKIPPED}
 
-Read = tuple[Path, Extract, Callable[[Path], None]]
-"""A file, its extract, and what writes its rows into a folder."""
+Read = tuple[Path, Callable[[Path], Extract]]
+"""A file, and what writes its rows into a folder and gives its extract."""
 
 
 def read_batches(
@@ -85,12 +85,8 @@ def _read(
             return [], []
         style = replace(style, signs=first_signs(db, table, source, fields, style))
         columns = mapping.define_mapped(db, table, source, fields, style)
-        own = f"select {', '.join(columns)}, file_number, month_index, bucket, outcome"
-        rows = f"{own} from ({sql_text('ledger/partitioned')})"
-        db.connection.execute(
-            f"create temp table batch as {sql_text('ledger/no_rows')} union all by name {rows}",
-            {"buckets": buckets},
-        )
+        rows = marked(sql_text("ledger/partitioned"), [*columns, "file_number", *KEYS, "outcome"])
+        db.connection.execute(f"create temp table batch as {rows}", {"buckets": buckets})
     try:
         outcomes: list[dict[int, Counter[str]]] = [defaultdict(Counter) for _ in files]
         for number, month, outcome, count in db.frame("ledger/batch_outcomes").to_numpy():
@@ -98,12 +94,14 @@ def _read(
         sound = [file for file, own in zip(files, outcomes, strict=True) if _is_sound(own)]
         if len(sound) < len(files):
             return [], sound
-        tallies, writers = _tallies(db, len(files)), _writers(db, columns, len(files))
+        rows_of_files = _rows_of_files(db, columns, len(files))
     finally:
         db.connection.execute("drop table batch")
     like = _extract(table, style, columns, buckets)
-    extracts = map(partial(_filled, like), files, outcomes, tallies)
-    return list(zip((file.path for file in files), extracts, writers, strict=True)), sound
+    return [
+        (file.path, partial(_store, like, file, own_outcomes, own_rows))
+        for file, own_outcomes, own_rows in zip(files, outcomes, rows_of_files, strict=True)
+    ], sound
 
 
 def _has_one_reading(form: str) -> bool:
@@ -121,30 +119,15 @@ def _is_sound(outcomes: dict[int, Counter[str]]) -> bool:
     return UNDATED not in outcomes and not any(own.keys() & NEED_CARE for own in outcomes.values())
 
 
-def _tallies(db: Database, files: int) -> list[dict[int, Tally]]:
-    """sql/ledger/tally.sql for each file and month."""
-    own_rows = "from batch where (file_number, month_index) = (number, month) and bucket >= 0"
-    found = db.connection.execute(f"""
-        from (select distinct file_number as number, month_index as month from batch
-              where bucket >= 0),
-        lateral (with stored as ({own_rows}) from ({sql_text("ledger/tally")}))
-        order by month
-    """)
-    tallies: list[dict[int, Tally]] = [{} for _ in range(files)]
-    for row in pa.table(found.to_arrow_table()).to_pylist():
-        number, month = row.pop("number"), row.pop("month")
-        tallies[number][month] = Tally.of(row)
-    return tallies
-
-
-def _writers(db: Database, columns: list[str], files: int) -> list[Callable[[Path], None]]:
+def _rows_of_files(db: Database, columns: list[str], files: int) -> list[pa.RecordBatch]:
     db.connection.execute("set arrow_output_version = '1.5'")
     used = db.connection.sql("from batch where bucket >= 0 order by file_number, rowid")
     table = used.to_arrow_table()
     db.connection.execute("reset arrow_output_version")
     bounds = np.searchsorted(table["file_number"], range(files + 1))
-    rows = pa.record_batch({name: table[name].combine_chunks() for name in (*columns, *KEYS)})
-    return [partial(write_rows, rows[start:end]) for start, end in pairwise(bounds)]
+    names = (*columns, *KEYS, *MARKS)
+    rows = pa.record_batch({name: table[name].combine_chunks() for name in names})
+    return [rows[start:end] for start, end in pairwise(bounds)]
 
 
 def _extract(table: Table, style: Style, columns: list[str], buckets: int) -> Extract:
@@ -166,9 +149,14 @@ def _extract(table: Table, style: Style, columns: list[str], buckets: int) -> Ex
     )
 
 
-def _filled(
-    like: Extract, file: SmallFile, outcomes: dict[int, Counter[str]], tallies: dict[int, Tally]
+def _store(
+    like: Extract,
+    file: SmallFile,
+    outcomes: dict[int, Counter[str]],
+    rows: pa.RecordBatch,
+    folder: Path,
 ) -> Extract:
+    tallies = write_rows(rows, folder)
     total = sum(outcomes.values(), Counter[str]())
     return replace(
         like,

@@ -2,10 +2,12 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+import pyarrow as pa
 from pydantic import TypeAdapter
 
 from banksom.errors import BanksomError
@@ -14,10 +16,11 @@ from banksom.io.reading.dates import FIRST_YEAR, LAST_YEAR, timestamp_sql
 from banksom.io.reading.table import Table
 from banksom.ledger import mapping, rejects
 from banksom.ledger.mapping import Fields, Hints, Style
+from banksom.ledger.plain_ids import NotPlainError, require_plain_ids, seem_plain
 from banksom.ledger.rejects import Reject
 from banksom.ledger.signs import Notations, Signs, usual_signs
-from banksom.ledger.storage import Tally, stored_files, tally, view_rows
-from banksom.ledger.writing import write_partitions
+from banksom.ledger.storage import Tally, stored_files, view_rows
+from banksom.ledger.writing import Written, write_partitions
 from banksom.months import Month
 from banksom.settings.resources import Resources
 from banksom.settings.source import Source
@@ -92,23 +95,36 @@ def read_extract(
     buckets = max(min_buckets, buckets_for(table.rows / months, resources))
     expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
 
-    def store(style: Style) -> tuple[list[str], dict[int, Counter[str]], Counter[str]]:
-        """Write the usable rows, and count the others by their problem."""
-        shutil.rmtree(folder / "rows", ignore_errors=True)
-        columns = mapping.define_mapped(db, table, source, fields, replace(style, signs=signs))
-        query = _only(columns, "ledger/partitioned")
-        outcomes = write_partitions(db, resources, query, folder / "rows", on_rows, buckets=buckets)
-        total = sum(outcomes.values(), Counter[str]())
-        unused = Counter({name: total[name] for name in (*rejects.HARMLESS, *rejects.UNREADABLE)})
-        return columns, outcomes, unused + Counter(columns=table.count_malformed())
+    def write(style: Style, has_plain_ids: bool) -> tuple[list[str], Written]:
+        def check(rows: pa.RecordBatch) -> None:
+            if has_plain_ids:
+                require_plain_ids(rows)
+            on_rows(len(rows))
 
-    columns, outcomes, unused = store(style)
+        shutil.rmtree(folder / "rows", ignore_errors=True)
+        signed = replace(style, signs=signs)
+        columns = mapping.define_mapped(db, table, source, fields, signed, has_plain_ids)
+        query, rows = sql_text("ledger/partitioned"), folder / "rows"
+        written = write_partitions(db, resources, query, columns, rows, check, buckets=buckets)
+        return columns, written
+
+    def store(style: Style) -> tuple[list[str], Written, Counter[str]]:
+        """Write the usable rows, and count the others by their problem."""
+        try:
+            columns, written = write(style, seem_plain(db, table, fields))
+        except NotPlainError:
+            columns, written = write(style, has_plain_ids=False)
+        total = sum(written.outcomes.values(), Counter[str]())
+        unused = Counter({name: total[name] for name in (*rejects.HARMLESS, *rejects.UNREADABLE)})
+        return columns, written, unused + Counter(columns=table.count_malformed())
+
+    columns, (tallies, outcomes), unused = store(style)
     # A format that the sample lacks shows up as unreadable rows.
     if unused["timestamp"] + unused["amount"] + unused["balance"] and _failing(unused) != expected:
         wider = mapping.find_style(db, table, source, fields, hints, whole=True)
         if wider != style:
             style = wider
-            columns, outcomes, unused = store(style)
+            columns, (tallies, outcomes), unused = store(style)
     skipped = Counter({problem: unused[problem] for problem in rejects.HARMLESS})
     found: list[Reject] = []
     # If a rule has ignored a total, an unreadable row could pass for it.
@@ -117,7 +133,6 @@ def read_extract(
     else:
         found, harmless = rejects.find_rejects(db, table, fields, folder / rejects.REJECTS_FILE)
         skipped += harmless
-    tallies = _tally_months(db, folder / "rows")
     direction = style.unmapped_direction
     return Extract(
         rows=table.rows + sum(table.outside.values()),
@@ -139,10 +154,11 @@ def rebucket(
     db: Database, resources: Resources, extract: Extract, buckets: int, folder: Path
 ) -> None:
     """Copy an extract into `folder` with more buckets, without going back to its source."""
-    query = _only(extract.columns, "ledger/rebucketed")
+    query = sql_text("ledger/rebucketed")
     for index in extract.tallies:
         view_rows(db, "stored", stored_files(extract.folder / "rows", Month(index)))
-        write_partitions(db, resources, query, folder / "rows", month=index, buckets=buckets)
+        values: dict[str, Any] = {"month": index, "buckets": buckets}
+        write_partitions(db, resources, query, extract.columns, folder / "rows", **values)
     if extract.rejects:
         shutil.copy(extract.folder / rejects.REJECTS_FILE, folder)
     replace(extract, buckets=buckets).save(folder)
@@ -155,18 +171,8 @@ def first_signs(db: Database, table: Table, source: Source, fields: Fields, styl
     return usual_signs(source, Counter(dict(db.frame("ledger/first_notations").to_numpy())))
 
 
-def _only(columns: Sequence[str], query: str) -> str:
-    """Even a column of nothing but NULL takes time to write."""
-    return f"select {', '.join(columns)}, month_index, bucket, outcome from ({sql_text(query)})"
-
-
 def _failing(unused: Counter[str]) -> int:
     return sum(unused[problem] for problem in rejects.UNREADABLE)
-
-
-def _tally_months(db: Database, folder: Path) -> dict[int, Tally]:
-    indexes = sorted(int(part.name.partition("=")[2]) for part in folder.glob("month=*"))
-    return {index: tally(db, stored_files(folder, Month(index))) for index in indexes}
 
 
 def _months_spanned(

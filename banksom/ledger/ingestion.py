@@ -190,15 +190,15 @@ class _Cache:
         source, read = self.settings.source, {}
         batches = read_batches(self.db, [*before], source, self.buckets, self.scratch)
         with tempfile.TemporaryDirectory(dir=self.scratch) as drafts:
-            for path, extract, write_rows in batches:
+            for path, store in batches:
                 file = by_path[path]
                 _require_unchanged(file, before[path])
-                draft, entry = Path(drafts, file.key), self._entry(file, extract)
+                draft = Path(drafts, file.key)
                 draft.mkdir()
-                write_rows(draft / "rows")
+                extract = store(draft / "rows")
                 extract.save(draft)
                 add_checksums(draft)
-                read[file.key] = replace(extract, folder=draft.rename(entry))
+                read[file.key] = replace(extract, folder=draft.rename(self._entry(file, extract)))
                 self.meter.advance(before[path].size, extract.rows)
         return {file: _named(read[file.key], file) for file in files if file.key in read}
 

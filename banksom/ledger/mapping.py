@@ -14,6 +14,7 @@ from banksom.settings.source import Source
 
 MONEY = "decimal(18, 4)"
 MONEY_FIELDS = ("amount", "debit", "credit", "balance")
+ID_FIELDS = ("client_id", "account_id", "transaction_id")
 REQUIRED = ("client_id", "timestamp", "amount")
 OPTIONAL = ("account_id", "type", "category", "balance", "transaction_id", "currency")
 
@@ -135,19 +136,29 @@ def find_style(
 
 
 def define_mapped(
-    db: Database, table: Table, source: Source, fields: Fields, style: Style
+    db: Database,
+    table: Table,
+    source: Source,
+    fields: Fields,
+    style: Style,
+    has_plain_ids: bool = False,
 ) -> list[str]:
     """Define the view `mapped`: a row for each of `cells`, with its `problem` if it has one.
 
-    Returns those of the stored columns that this file can fill.
+    Returns those of the stored columns that this file can fill. See plain_ids.py for the last
+    argument.
     """
 
     def cell(field: str) -> str:
         return f"c{fields[field]}" if field in fields else "null"
 
     def text(field: str) -> str:
-        as_text = table.id_text if field.endswith("_id") else table.text
-        return as_text(fields[field]) if field in fields else "null::varchar"
+        if field not in fields:
+            return "null::varchar"
+        if field not in ID_FIELDS:
+            return table.text(fields[field])
+        is_plain = has_plain_ids and table.is_text(fields[field])
+        return cell(field) if is_plain else table.id_text(fields[field])
 
     def money(field: str) -> str:
         if field not in fields:
@@ -201,12 +212,14 @@ def define_mapped(
     execute = db.connection.execute
     variables = {
         "wanted_currency": source.currency,
+        "has_plain_ids": has_plain_ids,
         "has_sides": source.has_sides,
         "has_credit_column": "credit" in fields,
         "is_outflow": source.positive == "outflow",
         "debit_sign": style.signs.debit,
         "credit_sign": style.signs.credit,
     }
+    db.define("ledger/outcomes")
     for name, value in variables.items():
         execute(f"set variable {name} = ?", [value])
     parsed = f"with parsed as (select *, {selected} from cells)"
@@ -240,7 +253,8 @@ def _is_header(table: Table, fields: Fields) -> str:
         for column in fields.values()
     )
     client = literal(table.header[fields["client_id"]])
-    return f"case when {table.text(fields['client_id'])} = {client} then {in_order} end"
+    is_named = f"{table.text(fields['client_id'])} = {client}"
+    return f"case when booked_at is not null then false when {is_named} then {in_order} end"
 
 
 def _currency(db: Database, table: Table, fields: Fields) -> str:

@@ -12,12 +12,13 @@ from banksom.settings.source import IGNORE, Rule, Source
 def type_sql(table: Table, source: Source, fields: Mapping[str, int]) -> str:
     """NULL where no rule matches, or the type is none of ours."""
     rules = [rule for rule in source.type_rules if rule.type]
-    cases = [f"when {_matches(table, rule)} then '{rule.type}'" for rule in rules]
+    known = f"enum({', '.join(map(literal, TYPES + source.own_types))})"  # cheaper than text
+    cases = [f"when {_matches(table, rule)} then '{rule.type}'::{known}" for rule in rules]
+    choices = [f"case {' '.join(cases)} end"] if cases else []
     if "type" in fields:
-        known = ", ".join(map(literal, TYPES + source.own_types))
         spellings = f"c{fields['type']}::varchar", f"code({table.text(fields['type'])})"
-        cases += [f"when {cell} in ({known}) then {cell}" for cell in spellings]
-    return f"case {' '.join(cases)} end" if cases else "null::varchar"
+        choices += [f"try_cast({cell} as {known})" for cell in spellings]
+    return f"coalesce({', '.join(choices)})" if choices else "null::varchar"
 
 
 def category_sql(table: Table, source: Source, column: str) -> str:

@@ -1,15 +1,22 @@
 """Rows on disk: FOLDER/month=M/bucket=B/*.parquet, and the tallies that sum them up."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database, literal_path, sql_text
 from banksom.io.reading.table import literal
 from banksom.months import Month
 from banksom.workspace.cache import has_entry
+
+MARKS = ("content_hash", "day_of_month", "direction")
 
 
 class DamagedCacheError(BanksomError):
@@ -34,26 +41,52 @@ class Tally:
     day_bits: int = 0
     """A bit for each day that has rows; the lowest is the 1st."""
     currencies: tuple[str, ...] = ()
-    """The first and the last in the alphabet, of each file."""
+    """The first and the last in the alphabet."""
 
     @staticmethod
-    def of(row: dict[str, Any]) -> "Tally":
-        """From a row of sql/ledger/tally.sql."""
-        currencies = {row.pop("first_currency"), row.pop("last_currency")} - {None}
-        counts = {name.removeprefix("count_"): int(value) for name, value in row.items()}
-        return Tally(**counts, currencies=tuple(sorted(currencies)))
+    def of(rows: pa.RecordBatch) -> "Tally":
+        """Of rows that `marked` has selected."""
+        hashes, days, direction = (rows[name].to_numpy() for name in MARKS)
+        low, high = int((hashes & 0xFFFFFFFF).sum()), int((hashes >> 32).sum())
+        filled = Counter({name: len(rows) - rows[name].null_count for name in rows.column_names})
+        codes = pc.utf8_upper(rows["currency"].unique().drop_null()) if filled["currency"] else ()
+        return Tally(
+            rows=len(rows),
+            credits=int(np.count_nonzero(direction > 0)),
+            debits=int(np.count_nonzero(direction < 0)),
+            typed=filled["type"],
+            categorised=filled["category"],
+            balances=filled["balance"],
+            accounts=filled["account_id"],
+            ids=filled["transaction_id"],
+            content_sum=(high << 32) + low,
+            content_xor=int(np.bitwise_xor.reduce(hashes)),
+            day_bits=int(np.bitwise_or.reduce(1 << (days.astype(np.int32) - 1))),
+            currencies=_ends([code.as_py() for code in codes]),
+        )
 
     def __add__(self, other: Self) -> "Tally":
-        added = {f.name: getattr(self, f.name) + getattr(other, f.name) for f in fields(self)}
+        added = {name: own + vars(other)[name] for name, own in vars(self).items()}
         added["content_xor"] = self.content_xor ^ other.content_xor
         added["day_bits"] = self.day_bits | other.day_bits
-        added["currencies"] = tuple(sorted({*added["currencies"]}))
+        added["currencies"] = _ends(added["currencies"])
         return Tally(**added)
+
+
+def _ends(codes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(sorted({min(codes), max(codes)})) if codes else ()
+
+
+def marked(query: str, columns: Sequence[str]) -> str:
+    """SQL for these columns of a query's rows, and for the `MARKS` that a tally adds up."""
+    rows = f"with unmarked as ({query}) from ({sql_text('ledger/marked')})"
+    return f"select {', '.join([*columns, *MARKS])} from ({rows})"
 
 
 def tally(db: Database, files: Sequence[Path]) -> Tally:
     view_rows(db, "stored", files)
-    return Tally.of(db.arrow("ledger/tally").to_pylist()[0])
+    rows = db.connection.sql(marked("from stored", db.connection.view("stored").columns))
+    return sum(map(Tally.of, rows.to_arrow_reader()), Tally())
 
 
 def stored_files(folder: Path, month: Month, bucket: int | None = None) -> list[Path]:

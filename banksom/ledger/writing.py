@@ -2,105 +2,158 @@
 
 import io
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from banksom.io.database import Database
+from banksom.ledger.storage import MARKS, Tally, marked
 from banksom.settings.resources import Resources
 
+# Small enough to be sorted within the processor's cache, in memory that is used again.
+BATCH_ROWS = 1 << 16
+ROW_GROUP_ROWS = 1 << 16
 ROWS_AT_ONCE_PER_GB = 500_000
 # An unfinished file keeps a description of each of its row groups in memory.
 APPENDS_A_FILE = 64
 KEYS = ["month_index", "bucket"]
+PARQUET: dict[str, Any] = {
+    # Numbers as differences are smaller than compressed ones, and take half the time to write.
+    "column_encoding": dict.fromkeys(["booked_at", "amount", "balance"], "DELTA_BINARY_PACKED"),
+    "compression": dict.fromkeys(["client_id", "account_id", "transaction_id"], "lz4"),
+    "use_dictionary": ["type", "category", "currency"],
+    "store_decimal_as_integer": True,
+    "store_schema": False,
+    "write_statistics": False,
+}
+
+
+class Written(NamedTuple):
+    """By the index of the month."""
+
+    tallies: dict[int, Tally]
+    outcomes: dict[int, Counter[str]]
 
 
 def write_partitions(
     db: Database,
     resources: Resources,
     query: str,
+    columns: Sequence[str],
     folder: Path,
-    on_rows: Callable[[int], None] = lambda rows: None,
+    on_rows: Callable[[pa.RecordBatch], None] = lambda rows: None,
     **values: Any,
-) -> dict[int, Counter[str]]:
-    """Write the rows of `query` by `month_index` and `bucket`, and count each month's by `outcome`.
+) -> Written:
+    """Write these columns of `query` by `month_index` and `bucket`, and count rows by `outcome`.
 
     Rows with a negative bucket are only counted. DuckDB's partitioned COPY would first gather all
     the rows, which for a large file means writing them to disk twice.
     """
-    db.connection.execute("set preserve_insertion_order = false; set arrow_output_version = '1.5'")
     at_once = int(ROWS_AT_ONCE_PER_GB * min(resources.memory_gb, 16))
-    counts: dict[int, Counter[str]] = defaultdict(Counter)
-    partitions: dict[Path, _Partition] = {}
+    outcomes: dict[int, Counter[str]] = defaultdict(Counter)
+    partitions = _Partitions(folder)
+    db.connection.execute("set preserve_insertion_order = false; set arrow_output_version = '1.5'")
+    rows = db.connection.sql(marked(query, [*columns, *KEYS, "outcome"]), params=values)
     with ThreadPoolExecutor(resources.threads) as pool:
         writing: list[Future[None]] = []
-        for batch in db.connection.sql(query, params=values).to_arrow_reader(at_once):
-            rows = batch.drop_columns([*KEYS, "outcome"])
-            outcomes = pa.table(batch).group_by(["month_index", "outcome"], use_threads=False)
-            for row in outcomes.aggregate([([], "count_all")]).to_pylist():
-                counts[row["month_index"]][row["outcome"]] += row["count_all"]
-            for write in writing:
-                write.result()
-            writing = [
-                pool.submit(partitions.setdefault(place, _Partition(place)).add, rows, positions)
-                for place, positions in _split(batch, folder)
-            ]
-            on_rows(len(batch))
+        for batch in rows.to_arrow_reader(min(BATCH_ROWS, at_once)):
+            on_rows(batch)
+            _count_outcomes(batch, outcomes)
+            partitions.add(batch.drop_columns("outcome"))
+            if partitions.count_waiting >= min(at_once, ROW_GROUP_ROWS * len(partitions.waiting)):
+                for write in writing:
+                    write.result()
+                writing = [pool.submit(file.append, own) for file, own in partitions.hand_over()]
         for write in writing:
             write.result()
-    for partition in partitions.values():
-        partition.finish()
     db.connection.execute("reset preserve_insertion_order; reset arrow_output_version")
-    return counts
+    return Written(partitions.finish(), outcomes)
 
 
-def write_rows(batch: pa.RecordBatch, folder: Path) -> None:
-    """Write a few rows that have `month_index` and `bucket`."""
-    for place, positions in _split(batch, folder):
-        partition = _Partition(place)
-        partition.add(batch.drop_columns(KEYS), positions)
-        partition.finish()
+def write_rows(batch: pa.RecordBatch, folder: Path) -> dict[int, Tally]:
+    """Write a few marked rows that have `month_index` and `bucket`."""
+    partitions = _Partitions(folder)
+    partitions.add(batch)
+    return partitions.finish()
 
 
-def _split(batch: pa.RecordBatch, folder: Path) -> Iterator[tuple[Path, np.ndarray]]:
-    months, buckets = batch["month_index"].to_numpy(), batch["bucket"].to_numpy()
-    keys, _ = pd.factorize((months.astype(np.int64) << 32) + buckets)
-    # NumPy sorts keys of up to 16 bits by radix.
-    order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
-    for positions in np.split(order, np.cumsum(np.bincount(keys)))[:-1]:
-        if (bucket := buckets[positions[0]]) >= 0:
-            yield folder / f"month={months[positions[0]]}" / f"bucket={bucket}", positions
+def _count_outcomes(batch: pa.RecordBatch, outcomes: dict[int, Counter[str]]) -> None:
+    encoded, months = batch["outcome"].dictionary_encode(), batch["month_index"].to_numpy()
+    names, first = encoded.dictionary.to_pylist(), int(months.min())
+    counts = np.bincount((months - first) * len(names) + encoded.indices.to_numpy())
+    for cell in np.flatnonzero(counts).tolist():
+        month, name = divmod(cell, len(names))
+        outcomes[first + month][names[name]] += int(counts[cell])
 
 
-class _Partition:
-    """Its file is open only for a moment: there may be more of them than the system allows."""
+class _Partitions:
+    """Each month and bucket's file, and the rows that wait to be appended to it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.count_waiting = folder, 0
+        self.files: dict[tuple[int, int], _File] = {}
+        self.waiting: dict[tuple[int, int], list[pa.RecordBatch]] = defaultdict(list)
+        self.tallies: dict[int, Tally] = defaultdict(Tally)
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        months, buckets = (batch[key].to_numpy() for key in KEYS)
+        if not len(used := np.flatnonzero(buckets >= 0)):
+            return
+        keys = (months[used] - months[used].min()) * (buckets.max() + 1) + buckets[used]
+        # NumPy sorts keys of up to 16 bits by radix.
+        order = used[np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")]
+        rows = batch.drop_columns(KEYS)
+        if keys.any() or len(used) < len(batch):
+            rows = pc.take(rows, order, boundscheck=False)
+        months, buckets = months[order], buckets[order]
+        for start, end in _runs(np.diff(months)):
+            self.tallies[int(months[start])] += Tally.of(rows[start:end])
+        rows = rows.drop_columns(MARKS)
+        for start, end in _runs(np.diff(months) | np.diff(buckets)):
+            self.waiting[int(months[start]), int(buckets[start])].append(rows[start:end])
+        self.count_waiting += len(rows)
+
+    def hand_over(self) -> list[tuple["_File", list[pa.RecordBatch]]]:
+        waiting, self.waiting, self.count_waiting = self.waiting, defaultdict(list), 0
+        for month, bucket in waiting.keys() - self.files.keys():
+            self.files[month, bucket] = _File(self.folder / f"month={month}" / f"bucket={bucket}")
+        return [(self.files[key], rows) for key, rows in waiting.items()]
+
+    def finish(self) -> dict[int, Tally]:
+        for file, rows in self.hand_over():
+            file.append(rows)
+        for file in self.files.values():
+            file.finish()
+        return dict(sorted(self.tallies.items()))
+
+
+def _runs(steps: np.ndarray) -> list[tuple[int, int]]:
+    """The starts and ends of the runs of equal values, given the differences between neighbours."""
+    return [*pairwise([0, *(np.flatnonzero(steps) + 1).tolist(), len(steps) + 1])]
+
+
+class _File:
+    """It is open only for a moment: there may be more of them than the system allows."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.buffer, self.appends = folder, io.BytesIO(), 0
         self.writer: pq.ParquetWriter | None = None
 
-    def add(self, rows: pa.RecordBatch, positions: np.ndarray) -> None:
+    def append(self, batches: list[pa.RecordBatch]) -> None:
+        rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
         if self.writer is None:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self.file, self.appends = self.folder / f"{uuid4()}.parquet", 0
-            self.writer = pq.ParquetWriter(
-                self.buffer,
-                rows.schema,
-                compression="lz4",
-                use_dictionary=["type", "category", "currency"],
-                store_decimal_as_integer=True,
-                store_schema=False,
-                write_statistics=False,
-            )
-        own = rows if len(positions) == len(rows) else rows.take(positions)
-        self.writer.write_batch(own, row_group_size=1 << 17)
+            self.path, self.appends = self.folder / f"{uuid4()}.parquet", 0
+            self.writer = pq.ParquetWriter(self.buffer, rows.schema, **PARQUET)
+        self.writer.write_batch(rows, row_group_size=2 * ROW_GROUP_ROWS)
         self.appends += 1
         self.finish() if self.appends == APPENDS_A_FILE else self._flush()
 
@@ -111,7 +164,7 @@ class _Partition:
             self._flush()
 
     def _flush(self) -> None:
-        with self.file.open("ab") as file:
+        with self.path.open("ab") as file:
             file.write(self.buffer.getbuffer())
         self.buffer.seek(0)
         self.buffer.truncate()

@@ -5,8 +5,11 @@ with signed as (
     select
         * exclude (account_id, transaction_id),
         coalesce(type in ('insuf_funds', 'do_insuf_funds', 'do_dispute'), false) as is_event,
-        nullif(nullif(account_id, 'NULL'), '\N') as account_id,
         case
+            when getvariable('has_plain_ids') or account_id not in ('NULL', '\N') then account_id
+        end as account_id,
+        case
+            when getvariable('has_plain_ids') then transaction_id
             when transaction_id not in ('NULL', 'null', '\N', 'NA', 'N/A', 'NaN', 'nan', '-')
                 then transaction_id
         end as transaction_id,
@@ -49,7 +52,7 @@ select
         when size <> 0 and side = 1 then if(size > 0, 'credit positive', 'credit negative')
         when size <> 0 then if(size > 0, 'positive', 'negative')
         when credit_size <> 0 then if(credit_size > 0, 'credit positive', 'credit negative')
-        else 'zero'
+        else 'zero'::outcome
     end as notation,
     case
         when is_ignored then 'ignored'
@@ -70,10 +73,12 @@ select
                 end
         when booked_at < timestamp '1950-01-01' or booked_at >= timestamp '2100-01-01'
             then 'timestamp'
-        when is_no_id(client_id) then 'client_id'
-        when is_spoiled_id(client_id) then 'client_id'
-        when is_spoiled_id(account_id) then 'account_id'
-        when is_spoiled_id(transaction_id) then 'transaction_id'
+        when client_id is null then 'client_id'
+        when not getvariable('has_plain_ids') and is_no_id(client_id) then 'client_id'
+        when not getvariable('has_plain_ids') and is_spoiled_id(client_id) then 'client_id'
+        when not getvariable('has_plain_ids') and is_spoiled_id(account_id) then 'account_id'
+        when not getvariable('has_plain_ids') and is_spoiled_id(transaction_id)
+            then 'transaction_id'
         when amount is null then if(size is not null and side is null, 'direction', 'amount')
         when amount >= 1000000000000.0000 or amount <= -1000000000000.0000 then 'amount'
         when balance >= 1000000000000.0000 or balance <= -1000000000000.0000 then 'balance'
@@ -83,7 +88,7 @@ select
                     then not is_missing(tidy(balance_cell::varchar))
             end
             then 'balance'
-        when client_id in ('Total', 'TOTAL') then 'total'
+        when not getvariable('has_plain_ids') and client_id in ('Total', 'TOTAL') then 'total'
         when upper(currency) <> upper(getvariable('wanted_currency')::varchar) then 'other currency'
     end as problem
 from completed

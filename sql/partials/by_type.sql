@@ -4,10 +4,10 @@ with totals as (
     select
         client_number,
         type_code,
-        case when is_flow then sign(amount) else 0 end as direction,
+        direction,
         count(*) as entries,
         abs(sum(amount)::decimal(18, 4)) as total,
-        abs(sum(amount * is_weekend::tinyint)::decimal(18, 4)) as at_weekends,
+        abs((sum(amount) filter (is_weekend))::decimal(18, 4)) as at_weekends,
         max(day_of_month) as last_day
     from movements
     group by client_number, type_code, direction

@@ -6,7 +6,7 @@ with totals as (
         (sum(-amount) * 10000)::bigint as spent_digits,  -- exact, so that any order adds up alike
         count(*)::integer as payments
     from movements
-    where is_flow and amount < 0 and category_code is not null
+    where direction < 0 and category_code is not null
     group by client_number, category_code
 )
 

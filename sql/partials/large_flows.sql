@@ -10,5 +10,5 @@ select
     count(*) filter (amount < -10000 * $money_scale::decimal(18, 4)) as debits_above_10k,
     count(*) filter (amount < -20000 * $money_scale::decimal(18, 4)) as debits_above_20k
 from movements
-where is_flow and abs(amount) > 1000 * $money_scale::decimal(18, 4)
+where direction <> 0 and abs(amount) > 1000 * $money_scale::decimal(18, 4)
 group by client_number

@@ -56,7 +56,7 @@ def rewrite(path, query):
 def damage_partials(monkeypatch, query):
     """As a fault in the SQL would, before the cache takes its checksums."""
     target = "banksom.features.partials.month.summarise_month"
-    damage_output(monkeypatch, target, lambda _, arguments: rewrite(arguments[3].clients, query))
+    damage_output(monkeypatch, target, lambda _, arguments: rewrite(arguments[-1].clients, query))
 
 
 def damage_output(monkeypatch, target, damage):

@@ -16,6 +16,7 @@ Movements = NDArray[np.void]
 UNKNOWN = np.iinfo(np.int64).min
 ROUNDING = 10_000  # one unit of currency; a balance that is further off than this is a break
 MICROSECONDS_A_DAY = 86_400_000_000
+MOST_INSERTED = 100  # from this many rows on, insertion sort becomes Shell sort
 
 
 MOVEMENT = np.dtype(
@@ -25,13 +26,20 @@ MOVEMENT = np.dtype(
 
 
 class Columns(NamedTuple):
-    """A month's transactions, in any order."""
+    """A month's transactions, account by account and in order of time."""
 
-    account: Ints
     time: Ints
     amount: Ints
     balance: Ints
     is_event: NDArray[np.bool_]
+
+
+class Room(NamedTuple):
+    """To work in, as long as the busiest account."""
+
+    rows: Movements
+    tied: Ints
+    """Three arrays."""
 
 
 class Balances(NamedTuple):
@@ -155,26 +163,34 @@ def _first_balance(rows: Movements, room: Ints) -> int:
 
 
 @kernel
-def group_by_account(columns: Columns, by_time: Ints, next_free: Ints, grouped: Movements) -> None:
-    """The last step of a counting sort; `next_free` starts at each account's first place."""
-    for row in by_time:
-        movement = grouped[next_free[columns.account[row]]]
-        next_free[columns.account[row]] += 1
-        movement["time"], movement["is_event"] = columns.time[row], columns.is_event[row]
-        movement["amount"], movement["balance"] = columns.amount[row], columns.balance[row]
+def sort_by_time(times: Ints, positions: Ints, bounds: Ints) -> None:
+    """Each account's `times`, and its `positions` with them. Most are nearly in order already."""
+    for account in range(len(bounds) - 1):
+        start, end = bounds[account], bounds[account + 1]
+        gap = 1 if end - start < MOST_INSERTED else (end - start) // 3
+        while gap:
+            for i in range(start + gap, end):
+                while i - gap >= start and times[i - gap] > times[i]:
+                    times[i], times[i - gap] = times[i - gap], times[i]
+                    positions[i], positions[i - gap] = positions[i - gap], positions[i]
+                    i -= gap
+            gap = gap // 3 + 1 if gap > 2 else gap - 1
 
 
 @kernel
 def follow_balances(
-    grouped: Movements, bounds: Ints, client_of: Ints, room: Ints, balances: Balances
+    columns: Columns, bounds: Ints, client_of: Ints, space: Room, balances: Balances
 ) -> None:
     """Follow each account through a month, and add it to its client's `balances`.
 
     `balances.by_account` comes in as the month before left it, and UNKNOWN for a new account.
-    `room` has three rows, each as long as the busiest account.
     """
+    room = space.tied
     for account, client in enumerate(client_of):
-        rows = grouped[bounds[account] : bounds[account + 1]]
+        rows = space.rows[: bounds[account + 1] - bounds[account]]
+        for position, row in enumerate(rows, bounds[account]):
+            row["time"], row["is_event"] = columns.time[position], columns.is_event[position]
+            row["amount"], row["balance"] = columns.amount[position], columns.balance[position]
         balance = balances.by_account[account]
         is_new = balance == UNKNOWN
         if is_new:

@@ -135,15 +135,16 @@ def build_bucket(
             new_entry(partials.entry(month, bucket), scratch) as folder,
             connect(settings.resources, scratch) as db,
         ):
-            ledger.open_rows(db, month, bucket)
             if previous:
                 db.view("previous_partials", [partials.of(previous, bucket).clients])
                 db.view("previous_accounts", [partials.of(previous, bucket).accounts])
             elif partials.opening:
+                ledger.open_rows(db, month, bucket)
                 _start_from(db, partials.opening, partials.buckets, bucket)
             else:
                 db.define("partials/no_previous_month")
-            summarise_month(db, month, settings, MonthFiles.inside(folder, bucket))
+            stored = ledger.files(month, bucket)
+            summarise_month(db, stored, month, settings, MonthFiles.inside(folder, bucket))
 
 
 def _start_from(db: Database, closing_balances: Path, buckets: int, bucket: int) -> None:

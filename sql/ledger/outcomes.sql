@@ -1,0 +1,7 @@
+-- What becomes of a row: how its amount is written, or else why it is not used.
+create type if not exists outcome as enum (
+    'Cr', 'Dr', 'positive', 'negative', 'zero',
+    'debit positive', 'debit negative', 'credit positive', 'credit negative',
+    'ignored', 'status', 'repeated header', 'blank', 'total', 'other currency',
+    'timestamp', 'client_id', 'account_id', 'transaction_id', 'direction', 'amount', 'balance'
+)
