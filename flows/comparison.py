@@ -13,8 +13,9 @@ from banksom.tasks.candidates import compare_models
 from banksom.tasks.features import look_back
 from banksom.tasks.outcome import supervised
 from banksom.tasks.records import name_run, with_abridged_parameters
-from banksom.tasks.runner import require_workers, task_runner
+from banksom.tasks.runner import task_runner
 from banksom.tasks.sources import read_sources
+from banksom.workers import on_cluster
 from banksom.workspace import Workspace
 from banksom.workspace.run import new_run
 
@@ -31,12 +32,15 @@ def compare_from_sources(
 def compare_month(
     settings: Settings, workspace: Workspace, as_of: Month | None, ks: list[int]
 ) -> Path:
-    with supervised(settings, workspace), workspace.locked():
+    with (
+        supervised(settings, workspace),
+        workspace.locked(),
+        on_cluster(settings.resources, workspace.scratch),
+    ):
         ledger, sources = read_sources(settings, workspace)
         month = as_of or ledger.last_complete_month()
         name_run(f"compare {month}")
         require_within_data(settings, sources, [month])
         with new_run(settings, workspace, month) as run:
-            require_workers(run)
             inputs = prepare_inputs(run, ledger, sources, look_back(run), StageResult())
             return compare_models(run, ks, inputs.features)

@@ -25,6 +25,7 @@ from banksom.tasks.output import delivering
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.report_link import link_report
 from banksom.tasks.sources import await_extract, check_range
+from banksom.workers import on_cluster
 from banksom.workspace import Workspace
 
 
@@ -112,7 +113,11 @@ def _opened(origin: Origin, folder: str) -> Iterator[tuple[Settings, Workspace]]
         settings, workspace = origin.settings(), Workspace(Path(folder).absolute())
         if deployment.id and not workspace.exists():
             _require_own_workspace(folder)
-        with supervised(settings, workspace), delivering(settings, workspace):
+        with (
+            supervised(settings, workspace),
+            delivering(settings, workspace),
+            on_cluster(settings.resources, workspace.scratch),
+        ):
             yield settings, workspace
             with workspace.locked():
                 warn_of_stale_months(settings, workspace)

@@ -50,10 +50,11 @@ from banksom.tasks.output import delivering
 from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
-from banksom.tasks.runner import finished, metered, require_workers, shared, task_runner
+from banksom.tasks.runner import finished, metered, shared, task_runner
 from banksom.tasks.sources import read_sources
 from banksom.tracking.decision import awaits_approval
 from banksom.tracking.history import History
+from banksom.workers import on_cluster
 from banksom.workspace import Workspace
 from banksom.workspace.results import Published
 from banksom.workspace.run import Run, new_run
@@ -92,7 +93,12 @@ def run_month(
     def may_skip(month: Month) -> bool:
         return not (refit or force or (is_named and is_run_again(settings, workspace, month)))
 
-    with supervised(settings, workspace), workspace.locked(), delivering(settings, workspace):
+    with (
+        supervised(settings, workspace),
+        workspace.locked(),
+        delivering(settings, workspace),
+        on_cluster(settings.resources, workspace.scratch),
+    ):
         if (month := up_to_date_month(settings, workspace, as_of)) and may_skip(month):
             name_run(str(month))
             return already_published(workspace, month)
@@ -118,7 +124,6 @@ def run_month(
                         f"{month} keeps the settings that were in force: {', '.join(kept)}. "
                         "--force would use today's."
                     )
-                require_workers(run)
                 results = build_month(run, ledger, sources, ingest)
             report_results(run, results)
         return results

@@ -32,13 +32,13 @@ def plan_buckets(run: Run, ledger: Ledger) -> Partials:
     return plan_partials(run.settings, run.workspace, ledger, run.month)
 
 
-@stage("partials of bucket {bucket}")
+@stage("partials of bucket {bucket}", is_portable=True)
 def summarise_bucket(run: Run, ledger: Ledger, planned: Partials, bucket: int) -> StageResult:
     build_bucket(run.settings, run.workspace, ledger, planned, bucket)
     return StageResult()
 
 
-@stage("partials gate")
+@stage("partials gate", is_portable=True)
 def check_partials(
     run: Run, ledger: Ledger, planned: Partials, buckets: list[StageResult]
 ) -> Partials:
@@ -46,13 +46,13 @@ def check_partials(
     return replace(planned, gates=pass_gate("partials", measured, run.month))
 
 
-@stage("closing balances")
+@stage("closing balances", is_portable=True)
 def keep_closing_balances(run: Run, partials: Partials, months: Months) -> StageResult:
     keep_balances(run.settings.resources, run.workspace, partials, months, run.folder)
     return StageResult()
 
 
-@stage("eligibility")
+@stage("eligibility", is_portable=True)
 def find_eligible_clients(run: Run, partials: Partials) -> Clients:
     return select_clients(run.settings, partials, run.month, run.folder, run.work)
 

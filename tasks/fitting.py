@@ -15,17 +15,17 @@ from banksom.tracking.planning import Plan, plan_fits
 from banksom.workspace.run import Run
 
 
-@stage("draw samples")
+@stage("draw samples", is_portable=True)
 def sample_clients(run: Run, features: FeatureTables) -> Samples:
     return draw_samples(run.settings, features, run.month, run.work)
 
 
-@stage("choose recipe and K")
+@stage("choose recipe and K", is_portable=True)
 def choose_k(run: Run, samples: Samples, history: History) -> Plan:
     return plan_fits(run.settings, samples, history)
 
 
-@stage("fit {fit.name}")
+@stage("fit {fit.name}", is_portable=True)
 def fit_segments(run: Run, samples: Samples, fit: Fit) -> Fitted:
     training = clean(run.settings, samples.catalogue, fit, samples.read(fit.horizon, fit.sample))
     matrix = measure_matrix(run.settings, fit, samples.sizes[fit.sample - 1], training)
@@ -35,12 +35,12 @@ def fit_segments(run: Run, samples: Samples, fit: Fit) -> Fitted:
     return replace(store_fit(fit, training, model, run.folder / "models"), gates=gates)
 
 
-@stage("label by {fitted.fit.name}")
+@stage("label by {fitted.fit.name}", is_portable=True)
 def label_with_fit(run: Run, features: FeatureTables, fitted: Fitted) -> FitLabels:
     return label_by_fit(fitted, features, run.settings.resources.threads, run.work)
 
 
-@stage("compare fits")
+@stage("compare fits", is_portable=True)
 def compare_fits(
     run: Run, features: FeatureTables, plan: Plan, by_fit: list[FitLabels]
 ) -> Comparison:

@@ -24,13 +24,13 @@ from banksom.workspace.results import LABELS_FILE
 from banksom.workspace.run import Run
 
 
-@stage("drift")
+@stage("drift", is_portable=True)
 def measure_drift(run: Run, history: History, samples: Samples, fits: list[Fitted]) -> Review:
     fresh = [load_model(each.model_file) for each in _of_published_horizon(run, fits)]
     return decision.review_standing(run.settings, history, samples, fits[0].fit.k, fresh)
 
 
-@stage("choose model")
+@stage("choose model", is_portable=True)
 def choose_model(
     run: Run,
     history: History,
@@ -45,7 +45,7 @@ def choose_model(
     )
 
 
-@stage("assign segments")
+@stage("assign segments", is_portable=True)
 def assign_segments(
     run: Run,
     model: ChosenModel,

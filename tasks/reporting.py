@@ -24,7 +24,7 @@ class Report(StageResult):
     figures: ReportFigures
 
 
-@stage("profiles")
+@stage("profiles", is_portable=True)
 def profile_segments(run: Run, features: FeatureTables, labels: Labels) -> Profiles:
     return write_profiles(run.settings, features, labels, run.folder, run.work)
 

@@ -17,6 +17,8 @@ from banksom.operations.failures import safe_errors
 from banksom.records import StageResult
 from banksom.tasks.direct import DirectTask
 from banksom.tasks.records import stop_if_cancelled
+from banksom.tasks.runner import shared
+from banksom.workers import on_worker
 from banksom.workspace import Workspace
 from banksom.workspace.run import Run
 
@@ -48,24 +50,32 @@ def working(workspace: Workspace, phase: str, may_cancel: bool = True) -> Iterat
         yield
 
 
-def stage(title: str) -> Callable[[Callable[Concatenate[Run, P], S]], Task[..., S]]:
+def stage(
+    title: str, is_portable: bool = False
+) -> Callable[[Callable[Concatenate[Run, P], S]], Task[..., S]]:
     """Make a task of a function whose first argument is `run`, and time it in its result.
 
     `title` may name other arguments, as in "fit {fit.name}". The terminal groups the tasks of one
-    module under its name.
+    module under its name. A portable stage needs no file outside the workspace and logs nothing,
+    so with a Dask cluster it runs on a worker.
     """
 
     def decorate(function: Callable[Concatenate[Run, P], S]) -> Task[..., S]:
         @functools.wraps(function)
         def timed(run: Run, *args: P.args, **kwargs: P.kwargs) -> S:
-            started = time.perf_counter()
-            with working(run.workspace, f"{run.month} {function.__module__.rpartition('.')[2]}"):
-                result = function(run, *args, **kwargs)
             name = str(task_run.name or function.__name__).removeprefix(f"{run.month} ")
-            # Prefect draws arrows by identity, so a result must share no object with its inputs.
-            return replace(
-                deepcopy(result), timings={name: round(time.perf_counter() - started, 3)}
-            )
+            own = shared(run, 1) if is_portable else run
+
+            def work() -> S:
+                started = time.perf_counter()
+                result = function(own, *args, **kwargs)
+                # Prefect draws arrows by identity, so a result shares no object with its inputs.
+                return replace(
+                    deepcopy(result), timings={name: round(time.perf_counter() - started, 3)}
+                )
+
+            with working(run.workspace, f"{run.month} {function.__module__.rpartition('.')[2]}"):
+                return on_worker(name, work) if is_portable else work()
 
         return plain_task("{run.month} " + title)(timed)
 

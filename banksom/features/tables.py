@@ -24,8 +24,9 @@ from banksom.io.database import Database, connect
 from banksom.io.parquet import parquet_writer
 from banksom.ledger import Ledger, load_client_table, require_matching_clients
 from banksom.months import Month
-from banksom.parallel import map_in_order
 from banksom.settings import Settings
+from banksom.settings.resources import Resources
+from banksom.workers import spread
 
 
 def write_features(
@@ -55,14 +56,16 @@ def write_features(
     if not any(catalogue[name].is_modelled for name in names):
         raise BanksomError("features.exclude leaves no feature to segment by. Narrow its patterns.")
 
-    def build(bucket: int) -> tuple[dict[int, pa.Table], list[pd.DataFrame], int]:
+    def build(
+        bucket: int, resources: Resources
+    ) -> tuple[dict[int, pa.Table], list[pd.DataFrame], int]:
         ids = pq.read_table(clients.eligible[bucket])["client_id"].sort()
         ids = pa.chunked_array([ids.combine_chunks()])
         constant, unlisted = of_clients.columns(ids)
         tables, measured = {}, []
         for horizon, spending in categories.sum_up(bucket, as_of, horizons, ids):
             window = as_of.window(horizon)
-            with connect(settings.resources.share(partials.buckets), work) as db:
+            with connect(resources, work) as db:
                 db.view("partials", partials.files(window, bucket))
                 standard = _standard_columns(db, settings, window, ids)
             columns = standard | constant | categories.columns(*spending, standard["Val_Dt_Tran"])
@@ -72,12 +75,12 @@ def write_features(
             tables[horizon] = pa.table({"client_id": ids, **named})
         return tables, measured, unlisted
 
-    def build_short(bucket: int) -> pa.Table | None:
+    def build_short(bucket: int, resources: Resources) -> pa.Table | None:
         windows = all_windows.filter(pc.field("bucket") == bucket).drop_columns("bucket")
         if not len(windows):
             return None
         whole, ids = as_of.window(model_horizon), windows["client_id"]
-        with connect(settings.resources.share(partials.buckets), work) as db:
+        with connect(resources, work) as db:
             numbers = hide_early_months(db, partials.files(whole, bucket), windows, as_of)
             columns = _standard_columns(db, settings, whole, numbers)
         lengths, distinct = by_length(windows), pa.chunked_array([ids.unique()])
@@ -95,10 +98,10 @@ def write_features(
 
     files = {horizon: folder / f"features_l{horizon}m.parquet" for horizon in horizons}
     measurements, unlisted_clients = [], 0
-    workers = settings.resources.workers(partials.buckets)
+    buckets = range(partials.buckets)
     with ExitStack() as stack:
         writers = {months: stack.enter_context(parquet_writer(files[months])) for months in files}
-        for tables, measured, unlisted in map_in_order(build, range(partials.buckets), workers):
+        for tables, measured, unlisted in spread("features", build, buckets, settings.resources):
             for horizon, table in tables.items():
                 writers[horizon](table)
             measurements += measured
@@ -106,7 +109,7 @@ def write_features(
     all_windows = list_windows(settings, clients, model_horizon, work)
     short_file = work / "short_windows.parquet"
     with parquet_writer(short_file) as write:
-        for table in filter(None, map_in_order(build_short, range(partials.buckets), workers)):
+        for table in filter(None, spread("features", build_short, buckets, settings.resources)):
             write(table)
     written = FeatureTables(
         files,

@@ -19,6 +19,7 @@ from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
 from banksom.ledger.soundness import TELLING_ROWS, pieces
 from banksom.months import Month
+from banksom.settings import Settings
 
 MIN_SHARED_ROWS = 5
 # Fewer of the bank's clients than this cannot move its segments.
@@ -31,11 +32,12 @@ NOBODY = np.empty(0, np.uint64)
 
 
 def check_delivery(
-    db: Database, memos: Memos, window: Sequence[Month], accepted: Sequence[str]
+    db: Database, memos: Memos, window: Sequence[Month], settings: Settings
 ) -> Iterator[Finding]:
     if not any(month in memos.ledger.parts for month in window):
         return
-    history = load_history(db, memos, window)
+    history = load_history(db, memos, window, settings.resources)
+    accepted = settings.source.accept_months
     review = _Review(memos.ledger, history, Comparison(history, window[0], accepted))
     yield from review.respelled_ids()
     yield from review.clients()

@@ -12,9 +12,9 @@ from pydantic import TypeAdapter
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database, sql_text
-from banksom.io.reading.dates import FIRST_YEAR, LAST_YEAR, timestamp_sql
 from banksom.io.reading.table import Table
 from banksom.ledger import mapping, rejects
+from banksom.ledger.buckets import buckets_for, count_months, find_span
 from banksom.ledger.mapping import Fields, Hints, Style
 from banksom.ledger.plain_ids import NotPlainError, require_plain_ids, seem_plain
 from banksom.ledger.rejects import Reject
@@ -22,12 +22,12 @@ from banksom.ledger.signs import Notations, Signs, usual_signs
 from banksom.ledger.storage import Tally, stored_files, view_rows
 from banksom.ledger.writing import Written, write_partitions
 from banksom.months import Month
+from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.settings.source import Source
 
 SUMMARY_FILE = "extract.json"
 UNDATED = -1
-BUCKET_ROWS_PER_GB = 625_000
 STORED_BYTES_PER_ROW = 45
 
 
@@ -67,17 +67,10 @@ class Extract:
 _JSON = TypeAdapter(Extract)
 
 
-def buckets_for(rows_a_month: float, resources: Resources) -> int:
-    buckets = 1
-    while rows_a_month > buckets * BUCKET_ROWS_PER_GB * resources.memory_gb:
-        buckets *= 2
-    return buckets
-
-
 def read_extract(
     db: Database,
     table: Table,
-    source: Source,
+    settings: Settings,
     resources: Resources,
     *,
     hints: Hints,
@@ -86,13 +79,17 @@ def read_extract(
     folder: Path,
     on_rows: Callable[[int], None],
 ) -> Extract:
-    """Without `signs`, the file's first rows stand in until the whole source has been read."""
+    """Without `signs`, the file's first rows stand in until the whole source has been read.
+
+    `resources` are this file's share of those in `settings`.
+    """
+    source = settings.source
     fields = mapping.find_fields(table, source)
     _check_disk(table, folder)
     style = mapping.find_style(db, table, source, fields, hints, whole=False)
     signs = signs or first_signs(db, table, source, fields, style)
-    months = _months_spanned(db, table, source, fields, style)
-    buckets = max(min_buckets, buckets_for(table.rows / months, resources))
+    months = count_months(find_span(db, table, source, fields, style))
+    buckets = buckets_for(table.rows / months, settings.resources, min_buckets)
     expected = rejects.count_failing(rejects.footer(table, fields), table, fields)
 
     def write(style: Style, has_plain_ids: bool) -> tuple[list[str], Written]:
@@ -173,16 +170,6 @@ def first_signs(db: Database, table: Table, source: Source, fields: Fields, styl
 
 def _failing(unused: Counter[str]) -> int:
     return sum(unused[problem] for problem in rejects.UNREADABLE)
-
-
-def _months_spanned(
-    db: Database, table: Table, source: Source, fields: Fields, style: Style
-) -> int:
-    """Judged by the file's two ends. If that misleads, the rows are bucketed again later."""
-    moment = timestamp_sql(table, fields["timestamp"], style.dates, source.timezone)
-    db.connection.view("sampled_cells").select(f"{moment} as moment").create_view("sampled_moments")
-    days = db.frame("ledger/days_spanned", first_year=FIRST_YEAR, last_year=LAST_YEAR)
-    return max(round(int(days["count_days"].sum()) / 30.4), 1)
 
 
 def _check_disk(table: Table, folder: Path) -> None:

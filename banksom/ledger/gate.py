@@ -83,6 +83,6 @@ def measure_ledger(settings: Settings, ledger: Ledger, as_of: Month, scratch: Pa
             soundness.check_categories(ledger, window),
             soundness.check_currencies(ledger, window),
             soundness.check_ids(db, ledger, as_of, scratch),
-            check_delivery(db, memos, window, settings.source.accept_months),
+            check_delivery(db, memos, window, settings),
         )
         return tabulate(db, list(findings), settings.source, scratch)

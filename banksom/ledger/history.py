@@ -11,12 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from banksom.arrays import Floats
-from banksom.io.database import Database, sql_text
+from banksom.io.database import Database, connect, sql_text
 from banksom.ledger.extract import Extract
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
 from banksom.ledger.storage import stored_files, view_rows
 from banksom.months import Month
+from banksom.settings.resources import Resources
+from banksom.workers import spread
 
 SAMPLED_CLIENTS = 10_000
 YEAR = 12
@@ -59,7 +61,9 @@ class History:
         return grid
 
 
-def load_history(db: Database, memos: Memos, window: Sequence[Month]) -> History:
+def load_history(
+    db: Database, memos: Memos, window: Sequence[Month], resources: Resources
+) -> History:
     """The window and the year before it, as far as the files go."""
     ledger = memos.ledger
     months = [month for month in window if month in ledger.parts]
@@ -68,10 +72,14 @@ def load_history(db: Database, memos: Memos, window: Sequence[Month]) -> History
     ):
         months.insert(0, months[0] - 1)
     db.define("delivery/macros")
-    folders = []
-    for month in months:
-        inputs = [extract.folder.name for extract in sources(ledger, month)]
-        folders.append(memos.get(month, "summary", inputs, partial(_summarise, db, ledger, month)))
+    names = {month: [extract.folder.name for extract in sources(ledger, month)] for month in months}
+    owed = [month for month in months if not memos.has(month, "summary", names[month])]
+
+    def summarise(month: Month, resources: Resources) -> None:
+        memos.get(month, "summary", names[month], partial(_summarise, memos, month, resources))
+
+    list(spread("ledger gate", summarise, owed, resources))
+    folders = [memos.entry(month, "summary", names[month]) for month in months]
     for name in ("totals", *SUMMARIES):
         db.view(name, [folder / f"{name}.parquet" for folder in folders])
     stride = int(db.connection.table("totals").df()["stride"].max())
@@ -93,7 +101,13 @@ def _located(table: pd.DataFrame, months: list[Month], clients: Clients) -> pd.D
     )
 
 
-def _summarise(db: Database, ledger: Ledger, month: Month, folder: Path) -> None:
+def _summarise(memos: Memos, month: Month, resources: Resources, folder: Path) -> None:
+    with connect(resources, memos.scratch) as db:
+        db.define("delivery/macros")
+        _write_summaries(db, memos.ledger, month, folder)
+
+
+def _write_summaries(db: Database, ledger: Ledger, month: Month, folder: Path) -> None:
     view_rows(db, "stored", ledger.files(month))
     db.table("delivery/client_totals")
     totals = folder / "totals.parquet"

@@ -7,6 +7,7 @@ from collections import Counter, UserList, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +20,9 @@ from banksom.io.reading.numbers import AmbiguousError
 from banksom.io.reading.partitions import partition_values
 from banksom.ledger.accounts import give_to_holders
 from banksom.ledger.batches import is_settled, read_batches
+from banksom.ledger.buckets import buckets_for, plan_buckets
 from banksom.ledger.duplicates import merge_month
-from banksom.ledger.extract import Extract, buckets_for, read_extract, rebucket
+from banksom.ledger.extract import Extract, read_extract, rebucket
 from banksom.ledger.fetching import (
     PLACES,
     REHASHED_BYTES,
@@ -37,6 +39,7 @@ from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, v
 from banksom.months import Month
 from banksom.progress import Meter
 from banksom.settings import Settings
+from banksom.workers import has_cluster, on_worker, share, side_by_side, within_reach
 from banksom.workspace.cache import add_checksums, file_hashes, new_entry
 from banksom.workspace.fingerprints import (
     Stamp,
@@ -149,8 +152,8 @@ class _Cache:
         rows: Counter[int] = Counter()
         for extract in extracts:
             rows.update({month: tally.rows for month, tally in extract.tallies.items()})
-        needed = buckets_for(max(rows.values(), default=0), self.settings.resources)
-        buckets = max(needed, *(extract.buckets for extract in extracts))
+        in_use = max(extract.buckets for extract in extracts)
+        buckets = buckets_for(max(rows.values(), default=0), self.settings.resources, in_use)
         return [self._with_buckets(extract, buckets) for extract in extracts]
 
     def _with_hints(self, files: Sequence[_File]) -> list[Extract]:
@@ -158,6 +161,8 @@ class _Cache:
         done = {file: stored for file in files if (stored := self._stored(file))}
         unread = [file for file in files if file not in done]
         self.meter.total = sum(file.path.stat().st_size for file in unread)
+        paths = [file.path for file in unread]
+        self.buckets = plan_buckets(self.db, self.settings, paths, self.buckets, self.scratch)
         done |= self._read_batches(unread)
         done |= self._read_each([file for file in files if file not in done])
         hints = _hints(done.values())
@@ -203,38 +208,63 @@ class _Cache:
         return {file: _named(read[file.key], file) for file in files if file.key in read}
 
     def _read_each(self, files: Sequence[_File]) -> dict[_File, Extract]:
-        """Those that need no hints."""
-        done = {}
-        for file in files:
-            with suppress(AmbiguousError):
-                done[file] = self._stored(file) or self._read(file, Hints())
-        return done
+        """Those that need no hints. Of files with the same content, the first stands for all."""
+        unread = [*{f.key: f for f in reversed(files)}.values()][::-1]
+        sizes = [file.path.stat().st_size for file in unread]
+        # A file that outweighs the others together gets the whole machine.
+        jobs = round(sum(sizes) / max(*sizes, 1)) if sizes else 0
 
-    def _read(self, file: _File, hints: Hints, signs: Signs | None = None) -> Extract:
-        source, draft = self.settings.source, self.scratch / file.key
-        expected = list(column_names(source).values())
-        before = Stamp.of(file.path)
-        with (
-            new_entry(draft, self.scratch) as folder,
-            open_table(
-                self.db, file.path, source, name=file.name, expected=expected, scratch=self.scratch
-            ) as table,
-        ):
-            extract = read_extract(
-                self.db,
-                table,
-                source,
-                self.settings.resources,
-                hints=hints,
-                signs=signs,
-                min_buckets=self.buckets,
-                folder=folder,
-                on_rows=lambda rows: self.meter.advance(before.size * rows / table.rows, rows),
-            )
-            extract.save(folder)
-            _require_unchanged(file, before)
-        entry = self._entry(file, extract)
-        discard(entry, self.scratch)
+        def read(file: _File) -> Extract | None:
+            with suppress(AmbiguousError):
+                return self._stored(file) or self._read(file, Hints(), jobs=jobs)
+            return None
+
+        extracts = side_by_side(read, unread, self.settings.resources, jobs)
+        by_key = {file.key: extract for file, extract in zip(unread, extracts, strict=True)}
+        return {file: _named(extract, file) for file in files if (extract := by_key[file.key])}
+
+    def _read(
+        self, file: _File, hints: Hints, signs: Signs | None = None, jobs: int = 1
+    ) -> Extract:
+        settings, scratch, buckets = self.settings, self.scratch, self.buckets
+        source, draft = settings.source, scratch / file.key
+        resources, before = share(settings.resources, jobs), Stamp.of(file.path)
+        meter = None if has_cluster() else self.meter
+
+        def read(path: Path) -> int:
+            expected = list(column_names(source).values())
+            with (
+                new_entry(draft, scratch) as folder,
+                connect(resources, scratch) as db,
+                open_table(
+                    db, path, source, name=file.name, expected=expected, scratch=scratch
+                ) as table,
+            ):
+
+                def on_rows(rows: int) -> None:
+                    if meter:
+                        meter.advance(before.size * rows / table.rows, rows)
+
+                read_extract(
+                    db,
+                    table,
+                    settings,
+                    resources,
+                    hints=hints,
+                    signs=signs,
+                    min_buckets=buckets,
+                    folder=folder,
+                    on_rows=on_rows,
+                ).save(folder)
+            return table.rows
+
+        with within_reach(file.path) as path:
+            rows = on_worker("ingest", partial(read, path))
+        if not meter:
+            self.meter.advance(before.size, rows)
+        _require_unchanged(file, before)
+        entry = self._entry(file, Extract.load(draft))
+        discard(entry, scratch)
         self._note(entry)
         return _named(Extract.load(draft.rename(entry)), file)
 

@@ -20,11 +20,18 @@ class Memos:
     ledger: Ledger
     scratch: Path
 
+    def entry(self, month: Month, name: str, inputs: object) -> Path:
+        key = fingerprint(inputs, code_fingerprint(*CODE))
+        return self.ledger.memos / str(month) / f"{name}-{key}"
+
+    def has(self, month: Month, name: str, inputs: object) -> bool:
+        entry = self.entry(month, name, inputs)
+        return has_entry(entry, self.scratch, reread=[*entry.glob("*")])
+
     def get(self, month: Month, name: str, inputs: object, write: Callable[[Path], None]) -> Path:
         """The folder that `write` has filled for these inputs, now or in an earlier run."""
-        key = fingerprint(inputs, code_fingerprint(*CODE))
-        entry = self.ledger.memos / str(month) / f"{name}-{key}"
-        if not has_entry(entry, self.scratch, reread=[*entry.glob("*")]):
+        entry = self.entry(month, name, inputs)
+        if not self.has(month, name, inputs):
             for outdated in entry.parent.glob(f"{name}-*"):
                 discard(outdated, self.scratch)
             with new_entry(entry, self.scratch) as folder:

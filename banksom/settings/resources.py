@@ -33,4 +33,7 @@ class Resources(Section):
 
     def one_thread(self) -> Self:
         """What a task may use on a Dask worker, which runs one on each of its threads."""
-        return self.model_copy(update={"threads": 1, "memory_gb": self.memory_gb / 2})
+        if not self.dask_scheduler:  # it is a worker's share already
+            return self
+        share = {"threads": 1, "memory_gb": self.memory_gb / 2, "dask_scheduler": None}
+        return self.model_copy(update=share)

@@ -6,7 +6,7 @@ import pytest
 
 from banksom.errors import BanksomError
 from banksom.features.own import check_own_features
-from banksom.ledger import extract, ingest
+from banksom.ledger import ingest
 from banksom.ledger.soundness import check_categories
 from banksom.months import Month
 from banksom.settings import Settings
@@ -105,7 +105,7 @@ def expected_features(rows, horizon):
 
 @pytest.mark.parametrize(("seed", "rows_a_bucket"), [(0, 10**6), (1, 30)])
 def test_they_match_plain_pandas(tmp_path, monkeypatch, seed, rows_a_bucket):
-    monkeypatch.setattr(extract, "BUCKET_ROWS_PER_GB", rows_a_bucket)
+    monkeypatch.setattr("banksom.ledger.buckets.BUCKET_ROWS_PER_GB", rows_a_bucket)
     rows = random_rows(seed)
     run = compute(tmp_path, rows, **OWN)
     for horizon in (1, 4):

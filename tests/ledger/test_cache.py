@@ -55,7 +55,7 @@ def test_other_settings_read_the_file_again(tmp_path):
 
 def test_checksums_ignore_order_files_and_buckets(tmp_path, monkeypatch):
     whole = load(tmp_path, write_csv(tmp_path / "a.csv", ROWS))
-    monkeypatch.setattr(extract, "BUCKET_ROWS_PER_GB", 4)
+    monkeypatch.setattr("banksom.ledger.buckets.BUCKET_ROWS_PER_GB", 4)
     # Each part fits two buckets, and the bank needs four.
     parts = [write_csv(tmp_path / f"{i}.csv", ROWS[i::2][::-1]) for i in (0, 1)]
     split = pickle.loads(pickle.dumps(load(tmp_path, *parts)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from banksom.ledger import DamagedCacheError, extract, ingestion, verify_month
+from banksom.ledger import DamagedCacheError, ingestion, verify_month
 from banksom.ledger.gate import check_ledger
 from banksom.months import Month
 from banksom.settings import Settings
@@ -122,7 +122,7 @@ def test_silent_damage_is_not_copied_into_a_new_entry(
     if copied_by == "duplicates":
         write_csv(tmp_path / "in/3.csv", [ROWS[-1]])
     else:
-        monkeypatch.setattr(extract, "BUCKET_ROWS_PER_GB", 2)
+        monkeypatch.setattr("banksom.ledger.buckets.BUCKET_ROWS_PER_GB", 2)
     assert read_back(large_bank()) == as_tuples(ROWS)
 
 

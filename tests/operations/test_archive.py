@@ -9,7 +9,7 @@ from banksom.errors import BanksomError
 from banksom.features.partials import plan_partials
 from banksom.flows.monthly import run_backfill
 from banksom.flows.segmentation import segment_clients
-from banksom.ledger import extract, ingest
+from banksom.ledger import ingest
 from banksom.settings import load_settings
 from banksom.workspace import Workspace
 from banksom.workspace.run import new_run
@@ -88,7 +88,7 @@ def test_archiving_changes_no_label_rebuilds_nothing_and_leaves_nothing_stale(
 
 def test_the_balances_outlast_the_cache_and_its_buckets(whole, workspace, config, monkeypatch):
     shutil.rmtree(workspace.cache)
-    monkeypatch.setattr(extract, "BUCKET_ROWS_PER_GB", 1000)
+    monkeypatch.setattr("banksom.ledger.buckets.BUCKET_ROWS_PER_GB", 1000)
     assert_has_the_whole_banks_features(whole, workspace, config)
 
 

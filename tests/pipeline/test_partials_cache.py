@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from banksom.features.partials.store import CODE
-from banksom.ledger import extract
 from banksom.settings import load_settings
 from banksom.workspace.fingerprints import PACKAGE
 from tests.support import compute_features
@@ -58,7 +57,7 @@ def test_only_a_changed_month_and_those_after_it_are_rebuilt(features, extracts,
 def test_buckets_change_no_feature(features, tmp_path, monkeypatch):
     in_one_bucket = features("2025-03")
     shutil.rmtree(tmp_path / "workspace" / "cache")
-    monkeypatch.setattr(extract, "BUCKET_ROWS_PER_GB", 1000)
+    monkeypatch.setattr("banksom.ledger.buckets.BUCKET_ROWS_PER_GB", 1000)
     pd.testing.assert_frame_equal(features("2025-03"), in_one_bucket, check_exact=True)
     assert list((tmp_path / "workspace").glob("cache/partials/*/clients-3.parquet"))
 

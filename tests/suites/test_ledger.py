@@ -78,7 +78,7 @@ def test_a_changed_category_is_judged_again(gate):
 
 
 def test_a_batch_spans_the_buckets(gate, monkeypatch):
-    monkeypatch.setattr("banksom.ledger.extract.BUCKET_ROWS_PER_GB", 4)
+    monkeypatch.setattr("banksom.ledger.buckets.BUCKET_ROWS_PER_GB", 4)
     clients = expect("column_unique_value_count_to_be_between", "client_id", "info", max_value=7)
     rows = expect("table_row_count_to_equal", value=48)
     passed = gate(make_rows(clients=8, months=1), "2025-01", rows, clients)

@@ -89,7 +89,8 @@ def summarise_month(
 def _number_types(spelt: pa.DictionaryArray, types: Sequence[str]) -> NDArray[np.uint8]:
     """A row without a type is `other`."""
     codes = [types.index(name) for name in (*spelt.dictionary.to_pylist(), "other")]
-    return np.array(codes, np.uint8).take(spelt.indices.fill_null(len(codes) - 1).to_numpy())
+    places: Ints = spelt.indices.fill_null(len(codes) - 1).to_numpy()
+    return np.array(codes, np.uint8).take(places)
 
 
 def _number_categories(db: Database, encoded: pa.DictionaryArray) -> pa.Array:
