@@ -14,6 +14,7 @@ from banksom.catalogue import column_name
 from banksom.errors import BanksomError
 from banksom.features.categories import Categories
 from banksom.features.client_columns import ClientColumns
+from banksom.features.client_months import ClientMonths
 from banksom.features.clients import Clients
 from banksom.features.gate import measure
 from banksom.features.own import own_columns, sandbox
@@ -63,11 +64,15 @@ def write_features(
         ids = pa.chunked_array([ids.combine_chunks()])
         constant, unlisted = of_clients.columns(ids)
         tables, measured = {}, []
+        with connect(resources, work) as db:
+            months = ClientMonths(db, partials.files(as_of.window(horizons[-1]), bucket), ids)
+            by_horizon = {}
+            for horizon in horizons:
+                window = as_of.window(horizon)
+                db.connection.register("partials", months.since(window[0]))
+                by_horizon[horizon] = _standard_columns(db, settings, window, ids)
         for horizon, spending in categories.sum_up(bucket, as_of, horizons, ids):
-            window = as_of.window(horizon)
-            with connect(resources, work) as db:
-                db.view("partials", partials.files(window, bucket))
-                standard = _standard_columns(db, settings, window, ids)
+            window, standard = as_of.window(horizon), by_horizon[horizon]
             columns = standard | constant | categories.columns(*spending, standard["Val_Dt_Tran"])
             columns |= _own_columns(settings, partials, bucket, window, ids)
             measured.append(measure(catalogue, columns, names, horizon, len(ids)))
@@ -136,7 +141,6 @@ def _standard_columns(
     db: Database, settings: Settings, window: list[Month], ids: pa.ChunkedArray
 ) -> dict[str, Floats]:
     db.define("features/macros")
-    db.connection.register("eligible", pa.table({"client_id": ids}))
     table = db.arrow(
         "features/features",
         as_of=window[-1].index,

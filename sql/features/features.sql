@@ -1,4 +1,4 @@
--- One row for each eligible client: the standard features of one window.
+-- One row for each client in the partials: the standard features of one window.
 -- `columns` repeats a line for each column that matches, and \1 is the part in brackets. So the
 -- seven lines for channels serve every channel that the partials have.
 -- noqa: disable=capitalisation.identifiers, references
@@ -9,7 +9,6 @@ with in_window as (
         -- The window's first row closes the spell of a month that lies before the window.
         month_index = $as_of - $horizon + 1 as is_first
     from partials
-    where client_id in (select eligible.client_id from eligible)
 )
 
 select

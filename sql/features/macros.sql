@@ -1,12 +1,17 @@
 -- The longer formulas of features.sql. Sums stay exact decimals until the division.
 create or replace macro ratio(part, whole) as coalesce(part::double / nullif(whole::double, 0), 0);
 
+-- The spells that count in a month's row: last month's unless it is the window's first, and its own
+-- if it is the last.
 create or replace macro mean_days(closed_days, open_days, is_first, is_last) as coalesce(
-    (
-        coalesce(sum(closed_days) filter (not is_first), 0)
-        + coalesce(sum(open_days) filter (is_last), 0)
-    )
-    / nullif(count(closed_days) filter (not is_first) + count(open_days) filter (is_last), 0),
+    sum(if(is_first, 0, coalesce(closed_days, 0)) + if(is_last, coalesce(open_days, 0), 0))
+    / nullif(
+        sum(
+            (not is_first and closed_days is not null)::integer
+            + (is_last and open_days is not null)::integer
+        ),
+        0
+    ),
     30
 );
 

@@ -1,13 +1,22 @@
 -- The share of numbers among the first values of `column_cells`, and 0 if they are codes.
-with sample as (
+with first_cells as (
+    select position
+    from column_cells
+    where not is_missing(cell) and not regexp_full_match(cell, $dash)
+    order by position
+    limit 1000
+),
+
+-- Apart from the search, so that only these cells are read as numbers.
+sample as (
     select
         cell,
         position,
         number is not null as is_number
     from column_cells
-    where not is_missing(cell) and not regexp_full_match(cell, $dash)
-    order by position
-    limit 1000
+    where
+        position <= (select max(first_cells.position) from first_cells)
+        and position in (select first_cells.position from first_cells)
 )
 
 select
