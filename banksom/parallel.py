@@ -12,6 +12,9 @@ R = TypeVar("R")
 
 def map_in_order(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """Like `Executor.map`, but results cannot pile up in memory ahead of a slower consumer."""
+    if workers <= 1:
+        yield from map(function, items)
+        return
     with ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[R]] = deque()
         for item in items:

@@ -93,7 +93,7 @@ def side_by_side(
     at_once = resources.workers(jobs)
     if items and (cluster := _cluster.get()):
         at_once = sum(cluster.client.nthreads().values())
-    return map_in_order(work, items, at_once) if at_once > 1 else map(work, items)
+    return map_in_order(work, items, at_once)
 
 
 @contextmanager

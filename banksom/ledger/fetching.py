@@ -21,6 +21,7 @@ from banksom.io.remote.dialects import Access
 from banksom.io.remote.s3 import Object, Store
 from banksom.io.remote.tables import RemoteTable
 from banksom.ledger.mapping import code_columns
+from banksom.parallel import map_in_order
 from banksom.paths import printable
 from banksom.settings import Settings
 from banksom.settings.places import SideTable
@@ -185,7 +186,10 @@ def _fetch_months(
             for piece in table.months(source, code_columns(source))
         ]
         before = {entry.name.rpartition("-")[0]: entry.name for entry in folder.glob("*-*")}
-        files = _update(folder, copies, scratch, most_bytes)
+        known = {*before.values()}
+        rows = sum(copy.size for copy in copies if copy.key not in known) // COPIED_BYTES_PER_ROW
+        with table.connections(rows) as connections:
+            files = _update(folder, copies, scratch, most_bytes, connections)
     for copy in copies:
         if before.get(copy.key.rpartition("-")[0], copy.key) != copy.key:
             log.info("%s has changed since it was last read, and was fetched again.", copy.origin)
@@ -234,7 +238,7 @@ def _of_object(store: Store, wanted: Object) -> _Copy:
 
 
 def _update(
-    folder: Path, copies: Sequence[_Copy], scratch: Path, most_bytes: int | None
+    folder: Path, copies: Sequence[_Copy], scratch: Path, most_bytes: int | None, at_once: int = 1
 ) -> list[SourceFile]:
     """Each copy appears whole or not at all, so a fetch that was cut goes on where it stopped."""
     paths = [folder / copy.key / copy.file for copy in copies]
@@ -246,10 +250,13 @@ def _update(
             f"{len(missing)} new or changed parts of the source (about {size / 1e9:.1f} GB), such "
             f"as {missing[0].origin}, have not been fetched"
         )
-    for copy in missing:
+
+    def fetch(copy: _Copy) -> None:
         log.info("fetching %s", copy.origin, extra={"phase": "fetching the rows"})
         with new_entry(folder / copy.key, scratch) as entry:
             copy.write(entry / copy.file)
+
+    list(map_in_order(fetch, missing, at_once))
     for entry in {*folder.glob("*")} - {folder / copy.key for copy in copies}:
         discard(entry, scratch)
     return [SourceFile(path, c.origin, c.origin) for path, c in zip(paths, copies, strict=True)]

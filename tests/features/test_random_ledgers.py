@@ -1,11 +1,13 @@
 """The product, on shuffled rows, against the plain reading, on rows in their true order."""
 
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from banksom.features.partials.chain import sort_by_time
 from tests.features import plain
 from tests.features.harness import read_features, read_statuses, run_product
 from tests.features.ledgers import random_ledger
@@ -70,3 +72,15 @@ def compare(folder, seed, as_of, horizons, rule, money_scale=1, timed=True, clie
 @pytest.mark.parametrize(("seed", "scenario"), list(enumerate(SCENARIOS)))
 def test_features_match_the_plain_reading(tmp_path, seed, scenario):
     compare(tmp_path, seed, **SCENARIOS[scenario])
+
+
+def test_accounts_of_any_length_are_put_in_order_of_time():
+    lengths = [0, 1, 2, 99, 100, 101, 5000]
+    bounds = np.cumsum([0, *lengths])
+    times = np.random.default_rng(0).integers(0, 3000, bounds[-1])
+    ordered, positions = times.copy(), np.arange(len(times))
+    sort_by_time(ordered, positions, bounds)
+    for start, end in pairwise(bounds):
+        assert ordered[start:end].tolist() == sorted(times[start:end])
+        assert sorted(positions[start:end]) == [*range(start, end)]
+    assert (times[positions] == ordered).all()

@@ -1,7 +1,9 @@
 """A table as the source: the rows that reach the ledger, and what is fetched for them."""
 
+import re
 import socket
 import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from decimal import Decimal
 from uuid import UUID
@@ -179,15 +181,27 @@ def test_a_cut_connection_loses_and_doubles_nothing(postgres, tmp_path, monkeypa
     assert fetched_since(tmp_path, before) == ["2025-03"]
 
 
-def test_a_load_during_the_fetch_is_not_half_seen(postgres, tmp_path, monkeypatch):
-    source, copy = to_postgres(postgres, ROWS), RemoteTable.copy
+@pytest.mark.parametrize("allowed", [1, 2], ids=["one connection allowed", "two"])
+def test_a_load_during_the_fetch_is_not_half_seen(postgres, tmp_path, monkeypatch, allowed):
+    source, connections, used = to_postgres(postgres, ROWS), RemoteTable.connections, []
+    postgres.sql(f"""
+        create role reader{allowed} login password '{PASSWORD}' connection limit {allowed};
+        grant pg_read_all_data to reader{allowed}
+    """)
+    monkeypatch.setenv("BANK_DB", re.sub(r"//\w+:", f"//reader{allowed}:", postgres.url()))
+    monkeypatch.setattr("banksom.io.remote.tables.ROWS_WORTH_A_TWIN", 1)
 
-    def meanwhile(*arguments, **named):
+    @contextmanager
+    def meanwhile(table, rows):
         postgres.sql("delete from core.transactions")
-        copy(*arguments, **named)
+        with connections(table, rows) as count:
+            used.append(count)
+            yield count
 
-    monkeypatch.setattr(RemoteTable, "copy", meanwhile)
+    monkeypatch.setattr(RemoteTable, "connections", meanwhile)
     assert read_back(load(tmp_path, **source)) == as_tuples(ROWS)
+    assert used == [allowed]
+    monkeypatch.setenv("BANK_DB", postgres.url())
     before = copies(tmp_path)
     with pytest.raises(MissingMonthError, match=r"core.transactions has no rows"):
         load(tmp_path, **source)

@@ -6,7 +6,7 @@ A driver's message may repeat part of a password, or a cell that a query failed 
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,8 +80,7 @@ def open_database(address: Address, access: Access) -> Iterator[RemoteDatabase]:
             database.dialect.connect()
         yield database
     finally:
-        with suppress(Exception):  # it may have been cut, or never made
-            database.dialect.adbc.close()
+        database.dialect.close()
 
 
 def _fault(error: Any) -> str:

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import zlib
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.util import find_spec
@@ -72,6 +72,10 @@ class Dialect:
                 f"dbc install {driver}, or pip install adbc-driver-{driver}."
             ) from None
 
+    def close(self) -> None:
+        with suppress(Exception):  # it may have been cut, or never made
+            self.adbc.close()
+
     def execute(self, sql: str) -> None:
         with self.adbc.cursor() as cursor:
             cursor.adbc_statement.set_sql_query(sql)
@@ -130,6 +134,10 @@ class Dialect:
                 figures += [f"{how}({column.sql})" for how in ("count", "min", "max")]
         return self.rows(_summary(relation, key, shown, figures, codes))
 
+    def twin(self) -> "Dialect | None":
+        """A second connection that sees the very same rows, if the database can give one."""
+        return None
+
     def lock(self, table: str) -> None:
         """Keep other writers out until the commit."""
 
@@ -171,9 +179,12 @@ class PostgreSQL(Dialect):
         url = f"postgresql://{parts[1]}?{self.OPTIONS}&{parts[2]}".removesuffix("&")
         self.adbc = _driver("postgresql", "postgresql").connect(url)
         if not self.access.is_writing:
-            # One snapshot serves the summary and every month, whatever is loaded meanwhile.
-            self.execute("set transaction isolation level repeatable read, read only")
-            self.execute(f"set local timezone = {literal(self.access.zone)}")
+            self._begin_reading()
+
+    def _begin_reading(self) -> None:
+        """One snapshot serves the summary and every month, whatever is loaded meanwhile."""
+        self.execute("set transaction isolation level repeatable read, read only")
+        self.execute(f"set local timezone = {literal(self.access.zone)}")
 
     def date_sql(self, day: date) -> str:
         """It takes the column's type. A date would be converted again for every row."""
@@ -213,6 +224,21 @@ class PostgreSQL(Dialect):
             union all select null, null, null where false
         )"""
         return self.rows(_summary(hashed, "day", "shown", ["sum(digest)"]))
+
+    def twin(self) -> Dialect | None:
+        twin = PostgreSQL(self.scheme, self.url, self.folder, self.access)
+        export = "select pg_export_snapshot()"
+        try:
+            twin.connect()
+            twin.rows(export)  # where that fails, it would end our own transaction
+            twin.adbc.rollback()
+            twin._begin_reading()
+            ((snapshot,),) = self.rows(export)
+            twin.execute(f"set transaction snapshot {literal(snapshot)}")
+        except self.adbc.Error:  # a limit on connections, or a pool that leads to another server
+            twin.close()
+            return None
+        return twin
 
     def lock(self, table: str) -> None:
         self.execute(f"lock table {self.table_sql(table)} in share row exclusive mode")

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import pyarrow as pa
@@ -18,7 +19,7 @@ from banksom.io.parquet import parquet_writer
 from banksom.io.reading.dates import FIRST_YEAR, LAST_YEAR, any_dates, timestamp_sql
 from banksom.io.reading.table import DIGITS_NOTE, SAMPLE_ROWS, Table, literal
 from banksom.io.remote.connection import RemoteDatabase
-from banksom.io.remote.dialects import Column
+from banksom.io.remote.dialects import Column, Dialect
 from banksom.months import Month
 from banksom.settings.places import Rows
 from banksom.settings.source import Source
@@ -26,6 +27,7 @@ from banksom.settings.source import Source
 UNDATED = "undated"
 # Each is a row group, and DuckDB gives each of its threads one.
 BYTES_AT_ONCE = 1 << 22
+ROWS_WORTH_A_TWIN = 100_000
 # So much of a date as text tells its day. A Unix time's first five digits span 28 hours.
 DAY_CHARACTERS, COUNT_CHARACTERS = 11, 5
 _COUNT = re.compile(r"(1\d{9}(\d{3})?|[2-6]\d{4})(\.\d+)?")
@@ -51,6 +53,27 @@ class RemoteTable:
             self.relation = f"(\n{(rows.query or '').rstrip().rstrip(';')}\n)"
         with self._plain_errors():
             self.columns = self.dialect.columns(self.relation)
+        self._idle: SimpleQueue[Dialect] = SimpleQueue()
+        self._idle.put(self.dialect)
+
+    @contextmanager
+    def connections(self, rows: int) -> Iterator[int]:
+        """How many pieces can be copied at once, out of so many rows. A query gets one core."""
+        twin = self.dialect.twin() if rows >= ROWS_WORTH_A_TWIN else None
+        if twin is None:
+            yield 1
+            return
+        with closing(twin):
+            self._idle.put(twin)
+            yield 2
+
+    @contextmanager
+    def _connection(self) -> Iterator[Dialect]:
+        dialect = self._idle.get()
+        try:
+            yield dialect
+        finally:
+            self._idle.put(dialect)
 
     def months(self, source: Source, codes: Sequence[str]) -> list[Piece]:
         """One pass in the database. `codes` name the columns that decide a row's meaning."""
@@ -113,7 +136,7 @@ class RemoteTable:
         return MissingMonthError(f"{self.name} has no rows. Run again when it is loaded.")
 
     def _stream(self, query: str) -> Generator[pa.Table, None, None]:
-        with self._plain_errors(), self.dialect.adbc.cursor() as cursor:
+        with self._plain_errors(), self._connection() as own, own.adbc.cursor() as cursor:
             reader = cursor.execute(query).fetch_record_batch()
             waiting, size = [], 0
             for batch in reader:
