@@ -1,5 +1,5 @@
 -- What becomes of a row: how its amount is written, or else why it is not used.
--- sqlfluff does not know `if not exists` for a type.
+-- The linter does not know `if not exists` for a type.
 -- noqa: disable=PRS
 create type if not exists outcome as enum (
     'Cr', 'Dr', 'positive', 'negative', 'zero',
