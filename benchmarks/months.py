@@ -79,7 +79,7 @@ def main():
         print("Seven stages of life, with seasons and categories.")
         lives = stages_of_life(np.random.default_rng(options.seed), options.clients, young=0.2)
         settings = lives.write(folder / "lives", 18, categories=True)
-        settings = settings.model_copy(update={"model": settings.model.model_copy(update={"k": 7})})
+        settings = settings.with_model(k=7)
         print_months(settings, new_workspace(folder / "b"), DECEMBER + 6, refits)
 
 

@@ -37,7 +37,7 @@ def weigh_k(trials: Trials) -> dict[str, Any]:
         seed=trials.settings.model.seed,
     )
     del evidence["supported"]  # the gap statistic's verdict; support.py gives the one for a bank
-    likelihood = _curve({k: gain for k, gain in trials.gains().items() if k in ks})
+    likelihood = _curve({k: gain for k, gain in trials.gains.items() if k in ks})
     return evidence | {"stability": stability, "likelihood": likelihood}
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.cluster import KMeans
 
 from banksom.arrays import Floats
@@ -71,17 +72,20 @@ def map_size(points: Matrix, k: int, sample: int) -> tuple[int, int, int]:
 
 
 def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], Cut]:
-    return lambda k: compact_cut(training.points, som, k, seed)
+    tree = map_linkage(som.codebook, som.hits)
+    return lambda k: compact_cut(training.points, som, tree, k, seed)
 
 
-def compact_cut(points: Matrix, som: Map, k: int, seed: int) -> Cut:
-    """The best k-means of the clients, from Ward's centres and from restarts on the map."""
+def compact_cut(points: Matrix, som: Map, tree: Floats, k: int, seed: int) -> Cut:
+    """The best k-means of the clients, from the branches of Ward's `tree` and from restarts."""
     clients, prototypes = (
         x.astype(np.float64) for x in (points[:MOST_CLIENTS_CUT], som.prototypes)
     )
-    starts = [segment_means(som.prototypes, cut(map_linkage(som.codebook, som.hits), k))]
+    starts = [segment_means(som.prototypes, cut(tree, k))]
     random = np.random.RandomState(seed)
-    with single_threaded_openmp():
+    # On a small bank, scikit-learn would take longer to check each call than to fit.
+    unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
+    with single_threaded_openmp(), unchecked:
         for _ in range(RESTARTS):
             restart = KMeans(k, n_init=2, random_state=random)
             starts.append(restart.fit(prototypes, sample_weight=som.weights).cluster_centers_)

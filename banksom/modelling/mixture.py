@@ -82,7 +82,7 @@ def cuts(training: Training, som: Map, most: int, seed: int) -> Callable[[int], 
         found = clients.as_cut(mixture)
         if len(np.unique(found.clusters_at(points))) < k:
             # Asked for more segments than there are personas, EM can leave one without clients.
-            found = kmeans.compact_cut(points, som, k, seed)
+            found = kmeans.compact_cut(points, som, map_linkage(som.codebook, som.hits), k, seed)
         least_breadth = float(breadth(mixture.pairs()[2]).min(initial=1))
         return replace(
             found, quality=MixtureQuality(clients.log_likelihood(mixture), least_breadth)

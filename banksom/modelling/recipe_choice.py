@@ -45,7 +45,7 @@ def _objection(mixture: Trials, kmeans: Trials, before: RecipeName | None) -> st
     if not (mixture.halves and finds_personas(mixture)):
         return "the mixture finds no personas"
     bonus = STANDING_BONUS * ((before == "mixture") - (before == "kmeans"))
-    are_few, gains = len(mixture.clients) < FEW_CLIENTS, mixture.gains()
+    are_few, gains = len(mixture.clients) < FEW_CLIENTS, mixture.gains
     own_k = max(gains, key=gains.__getitem__)
     if not are_few and (mixture.between_halves(own_k) or 0) + bonus >= STABLE_ENOUGH:
         return None
@@ -66,4 +66,4 @@ def leaves_a_choice(settings: Settings) -> bool:
 
 
 def finds_personas(mixture: Trials) -> bool:
-    return max(mixture.gains().values()) > LEAST_GAIN
+    return max(mixture.gains.values()) > LEAST_GAIN

@@ -44,7 +44,7 @@ def separation(mixture: Trials) -> float | None:
     if compact is None:
         return None
     likelihood = (
-        math.exp(max(mixture.gains().values())) if len(mixture.clients) >= MIXTURE_CLIENTS else 0
+        math.exp(max(mixture.gains.values())) if len(mixture.clients) >= MIXTURE_CLIENTS else 0
     )
     return min(max(compact, likelihood), HIGHEST_SEPARATION)
 

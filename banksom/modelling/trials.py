@@ -89,6 +89,7 @@ class Trials:
         pairs = [agreement(a.labels(k), b.labels(k)).adjusted_rand for a, b in self.halves]
         return float(np.mean(pairs))
 
+    @cached_property
     def gains(self) -> dict[int, float]:
         """For each K, a mixture's log-likelihood over one cloud's, less what its segments cost."""
         whole = self.whole
@@ -99,14 +100,13 @@ class Trials:
         breadths = np.array([each.breadth for each in qualities[1:]])
         gains = np.cumsum(steps * np.minimum(1, breadths / FULL_BREADTH) ** 2)
         clients, axes = whole.training.points.shape
-        cost = (
-            LEAST_COST + RELATIVE_COST * steps[:9].sum() + (axes + 1) / clients
-        )  # the last is AIC
+        akaike = (axes + 1) / clients
+        cost = LEAST_COST + RELATIVE_COST * steps[:9].sum() + akaike
         return {k: float(gain - (k - 1) * cost) for k, gain in enumerate(gains, start=2)}
 
 
 def mixture_trials(settings: Settings, samples: Samples) -> Trials:
     """By the recipe's own method and map, since every run's verdict rests on them."""
-    own = settings.model.model_copy(update={"method": None, "map": "batch"})
+    own = settings.with_model(method=None, map="batch")
     clients = samples.read(published_horizon(settings), limit=CLIENTS)
-    return Trials(settings.model_copy(update={"model": own}), samples.catalogue, clients, "mixture")
+    return Trials(own, samples.catalogue, clients, "mixture")

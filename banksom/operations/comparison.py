@@ -68,11 +68,10 @@ def compare_candidates(
         files = published.verified(LABELS_FILE), published.folder / MODEL_FILE
         standing = Standing(published.manifest, *files)
     features = replace(features, files={horizon: features.files[horizon]})
-    widest = settings.model.model_copy(update={"k": max(ks)})
     page = workspace.models / f"compare-{month}-k{'-'.join(map(str, ks))}.html"
     with tempfile.TemporaryDirectory(dir=workspace.scratch) as folder:
         work = Path(folder)
-        samples = draw_samples(settings.model_copy(update={"model": widest}), features, month, work)
+        samples = draw_samples(settings.with_model(k=max(ks)), features, month, work)
         options = []
         for candidate in fit_candidates(settings, month, ks, features, samples, standing):
             option, record = _describe(settings, candidate, features, standing)

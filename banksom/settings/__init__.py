@@ -82,6 +82,9 @@ class Settings(Section):
             raise ValueError(f"report.outcomes names {name!r}, which features.exclude forbids")
         return self
 
+    def with_model(self, **changes: object) -> Self:
+        return self.model_copy(update={"model": self.model.model_copy(update=changes)})
+
     @property
     def databases(self) -> list[Address]:
         return self.source.databases + ([self.output.database] if self.output.database else [])

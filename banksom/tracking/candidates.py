@@ -1,6 +1,7 @@
 """Models that are fitted and numbered as a refit would be, but label nobody until adopted."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,10 @@ class Standing:
     labels: Path
     model_file: Path
 
+    @cached_property
+    def model(self) -> Model:
+        return load_model(self.model_file)
+
     def segments_of(self, client_ids: pa.ChunkedArray) -> Segments:
         return read_segments(self.labels, client_ids)
 
@@ -58,11 +63,12 @@ def fit_candidates(
     samples: Samples,
     standing: Standing | None,
 ) -> list[Candidate]:
-    """For each K, the fit that a run would publish, judged by those of the other samples."""
-    largest = settings.model_copy(
-        update={"model": settings.model.model_copy(update={"k": max(ks)})}
-    )
-    before = load_model(standing.model_file) if standing else None
+    """For each K, the fit that a run would publish.
+
+    The halves judge its stability, and the fits of the other samples how firm each segment is.
+    """
+    largest = settings.with_model(k=max(ks))
+    before = standing.model if standing else None
     trials = choose_recipe(largest, mixture_trials(largest, samples), before)[0]
     fits = {k: published_fits(settings, k, trials.recipe) for k in ks}
     jobs, resources = [fit for each in fits.values() for fit in each], settings.resources
@@ -106,7 +112,7 @@ def _candidate(
     standing: Standing | None,
 ) -> Candidate:
     sample, earlier = samples.read(model.horizon), np.zeros_like(by_fit[0])
-    before = load_model(standing.model_file) if standing else None
+    before = standing.model if standing else None
     if standing:
         earlier = standing.segments_of(features.client_ids())
         unsplit = wholes(earlier, standing.manifest.segments)

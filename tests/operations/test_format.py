@@ -21,9 +21,7 @@ STORED = Path(__file__).with_name("format-1")
 
 def as_released(bank):
     """The stored workspace was made with the default recipe."""
-    settings = load_settings(bank.config)
-    model = settings.model.model_copy(update={"recipe": "stable"})
-    return settings.model_copy(update={"model": model})
+    return load_settings(bank.config).with_model(recipe="stable")
 
 
 def test_a_workspace_of_format_1_opens_and_carries_on(prefect_server, small_bank, tmp_path):
