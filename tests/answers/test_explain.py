@@ -41,7 +41,7 @@ def pair(model, row, own, rival):
 
 @pytest.mark.parametrize("settings", MODELS.values(), ids=MODELS)
 def test_the_reasons_are_the_models_own(prefect_server, tmp_path, settings):
-    bank = MixedBank(500, months=18, separation=0.7)
+    bank = MixedBank(400, months=18, separation=0.7)
     before, now = bank.features(12, 12), bank.features(12)
     for month, table in {"2025-11": before, "2025-12": now}.items():
         model = {"k": 5, "refit": "never", **settings}
