@@ -1,13 +1,19 @@
 """A whole bank through `banksom run`, against a bare DuckDB scan of the same files.
 
-    python benchmarks/scale.py --clients 1735276 --folder /big/disk/scale
+    python benchmarks/scale.py --folder DIR [--clients N] [--against CHECKOUT] [--case CASE]
 
-With `--categories` it sets a cold run with 20 spending categories beside one without.
+The cases:
+    months      A file a month: a cold run, the next month, and what an analyst would write
+    branches    Nine files that each hold a year of a ninth of the clients
+    categories  A cold run with 20 spending categories, beside one without
+
+`--against` runs another checkout of banksom, such as a release, on the same files.
 The simulated banks stay in the folder and are reused; the workspaces are removed.
 """
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -17,114 +23,141 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import duckdb
 import psutil
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from startup import CHECKOUT, environment_of
 
-from banksom.io.database import connect
-from banksom.settings.resources import Resources
+MONTHS, BRANCHES = 12, 9
+AS_SIMULATED = {
+    "row_group_size": 250_000,
+    "use_dictionary": ["type"],
+    "write_statistics": ["timestamp"],
+    "store_decimal_as_integer": True,
+}
 
-BANKSOM = [sys.executable, "-m", "banksom"]
-MONTHS = 12
 
-
-def measure(*arguments: object) -> tuple[float, float]:
-    """Seconds, and peak GB of the command with its children (the Prefect server among them)."""
+def measure(checkout: Path, *arguments: object) -> tuple[float, float]:
+    """Seconds, and peak GB of Python with its children (the Prefect server among them)."""
     started, peak = time.perf_counter(), 0
-    process = psutil.Popen([*BANKSOM, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    command = [sys.executable, "-P", *map(str, arguments)]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=environment_of(checkout))
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
         time.sleep(0.1)
     if process.returncode:
-        sys.exit(f"banksom {arguments[0]} failed")
+        sys.exit(f"{' '.join(command[2:5])} failed")
     return time.perf_counter() - started, peak / 1e9
 
 
-def scan(files: list[Path]) -> tuple[float, int]:
+def simulated(bank: Path, clients: int, months: int, *flags: str) -> list[Path]:
+    if not (bank / "banksom.toml").exists():
+        size = ("--clients", clients, "--months", months)
+        measure(CHECKOUT, "-m", "banksom", "simulate", *size, "--out", bank, *flags)
+    return sorted((bank / "transactions").glob("*.parquet"))
+
+
+def scan(files: list[Path]) -> float:
     """The better of two reads of every value of every column."""
     times = []
     for _ in range(2):
-        with connect(Resources()) as db:
-            db.view("bank", files)
+        with duckdb.connect(config={"memory_limit": "2GB"}) as db:
             started = time.perf_counter()
-            rows, *_ = db.connection.sql("select count(*), max(columns(*)) from bank").fetchall()[0]
+            bank = db.read_parquet([*map(str, files)])
+            ((rows, *_),) = bank.aggregate("count(*), max(columns(*))").fetchall()
             times.append(time.perf_counter() - started)
-    return min(times), rows
+    print(f"{rows:,} rows: a bare scan takes {min(times):.1f} s")
+    return min(times)
 
 
-def print_profile(results: Path) -> None:
-    stages: Counter[str] = Counter()
-    for name, seconds in json.loads((results / "manifest.json").read_text())["timings"].items():
-        stages[re.sub(r" (of bucket )?\d\w*$", "", name)] += seconds
-    print("    task seconds:", ", ".join(f"{name} {s:.0f}" for name, s in stages.most_common()))
-
-
-def run_bank(folder: Path, clients: int) -> float:
-    bank, workspace = folder / f"bank-{clients}", folder / "workspace"
-    if not (bank / "banksom.toml").exists():
-        measure("simulate", "--clients", clients, "--months", MONTHS + 1, "--out", bank)
-    files = sorted((bank / "transactions").glob("*.parquet"))
-    options = ("--config", bank / "banksom.toml", "--workspace", workspace)
-    shutil.rmtree(workspace, ignore_errors=True)
-
-    scan_seconds, rows = scan(files[:MONTHS])
-    print(f"{clients:,} clients, {rows:,} rows: bare scan {scan_seconds:.1f} s", flush=True)
-    cold, memory = measure("run", *files[:MONTHS], *options)
-    print(f"  cold run {cold:.0f} s = {cold / scan_seconds:.1f} scans, {memory:.2f} GB")
-    print_profile(workspace / "results" / files[MONTHS - 1].stem)
-    following, memory = measure("run", *files, *options)
-    print(
-        f"  next month {following:.0f} s = {following / cold:.2f} of the cold run, {memory:.2f} GB"
+def run(title: str, checkout: Path, workspace: Path, unit: float, *arguments: object) -> float:
+    os.sync()  # or this run would write out what the one before has left
+    seconds, memory = measure(
+        checkout, "-m", "banksom", "run", *arguments, "--workspace", workspace
     )
-    print_profile(workspace / "results" / files[MONTHS].stem)
-    compared, memory = measure("compare", "--k", "4,6,8", *options)
-    print(f"  compare {compared:.0f} s = {compared / following:.2f} of that, {memory:.2f} GB")
-    stored = sum(path.stat().st_size for path in workspace.rglob("*") if path.is_file())
-    source = sum(path.stat().st_size for path in files)
-    print(f"  workspace {stored / 1e9:.1f} GB, source files {source / 1e9:.1f} GB", flush=True)
-    shutil.rmtree(workspace)
-    return cold
+    print(f"  {title}: {seconds:.0f} s = {seconds / unit:.1f} scans, {memory:.2f} GB")
+    manifest = json.loads((max(workspace.glob("results/*")) / "manifest.json").read_text())
+    stages: Counter[str] = Counter()
+    for name, own in manifest["timings"].items():
+        stages[re.sub(r" (of bucket )?\d\w*$", "", name)] += own
+    print("    task seconds:", ", ".join(f"{name} {s:.0f}" for name, s in stages.most_common()))
+    return seconds
 
 
-def compare_categories(folder: Path, clients: int) -> None:
-    """In turns, so that a change in the machine's speed falls on both."""
-    banks, workspace = {"without": [], "with": ["--categories"]}, folder / "workspace"
-    for name, flags in banks.items():
-        if not (folder / name / "banksom.toml").exists():
-            size = ("--clients", clients, "--months", MONTHS)
-            measure("simulate", *size, "--out", folder / name, *flags)
-    seconds = Counter()
-    for name in ("without", "with", "with", "without"):
-        config = folder / name / "banksom.toml"
-        cold, memory = measure("run", "--config", config, "--workspace", workspace)
-        print(f"{name} categories: {cold:.0f} s, {memory:.2f} GB", flush=True)
-        print_profile(max((workspace / "results").iterdir()))
+def by_month(folder: Path, clients: int, checkouts: list[Path]) -> None:
+    bank, workspace = folder / f"bank-{clients}", folder / "workspace"
+    files, config = simulated(bank, clients, MONTHS + 1), ("--config", bank / "banksom.toml")
+    unit, times = scan(files[:MONTHS]), []
+    for checkout in checkouts:
+        print(checkout)
+        cold = run("cold run", checkout, workspace, unit, *files[:MONTHS], *config)
+        times.append((cold, run("next month", checkout, workspace, unit, *files, *config)))
+        stored = sum(path.stat().st_size for path in workspace.rglob("*") if path.is_file())
+        print(f"  workspace: {stored / 1e9:.1f} GB")
+        if checkout == CHECKOUT:
+            comparing = ("compare", "--k", "4,6,8", *config, "--workspace", workspace)
+            seconds, _ = measure(checkout, "-m", "banksom", *comparing)
+            print(f"  compare: {seconds:.0f} s = {seconds / times[0][1]:.2f} of the next month")
         shutil.rmtree(workspace)
-        seconds[name] += cold
+    analyst = Path(__file__).with_name("analyst.py")
+    for first, title in enumerate(("cold run", "next month")):
+        seconds, memory = measure(CHECKOUT, analyst, *files[first : first + MONTHS])
+        print(f"The analyst's {title}: {seconds:.0f} s, {memory:.2f} GB")
+        print(f"  this checkout takes {times[0][first] / seconds:.2f} times as long")
+        for theirs in times[1:]:
+            print(f"  and {times[0][first] / theirs[first]:.2f} times as long as the other")
+
+
+def by_branch(folder: Path, clients: int, checkouts: list[Path]) -> None:
+    """Copies of one small bank under other ids."""
+    months = simulated(folder / f"branch-{clients}", clients // BRANCHES, MONTHS)
+    files = [folder / f"branch-{clients}" / f"{number}.parquet" for number in range(BRANCHES)]
+    for file in (file for file in files if not file.exists()):
+        rows = pq.read_table(months)
+        for column, name in enumerate(("client_id", "account_id")):
+            ids = pc.binary_join_element_wise(rows[name], file.stem, "")
+            rows = rows.set_column(column, name, ids)
+        pq.write_table(rows, file, **AS_SIMULATED)
+    unit = scan(files)
+    for checkout in checkouts:
+        print(checkout)
+        run("cold run", checkout, folder / "workspace", unit, *files)
+        shutil.rmtree(folder / "workspace")
+
+
+def with_categories(folder: Path, clients: int, checkouts: list[Path]) -> None:
+    """In turns, so that a change in the machine's speed falls on both."""
+    unit = scan(simulated(folder / "without", clients, MONTHS))
+    simulated(folder / "with", clients, MONTHS, "--categories")
+    seconds: Counter[str] = Counter()
+    for name in ("without", "with", "with", "without"):
+        config = ("--config", folder / name / "banksom.toml")
+        seconds[name] += run(f"{name} categories", CHECKOUT, folder / "workspace", unit, *config)
+        shutil.rmtree(folder / "workspace")
     print(f"With categories it takes {seconds['with'] / seconds['without']:.2f} times as long")
+
+
+CASES = {
+    "months": (by_month, 1_735_276),
+    "branches": (by_branch, 180_000),
+    "categories": (with_categories, 173_527),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=1_735_276)
     parser.add_argument("--folder", type=Path, required=True)
-    parser.add_argument("--categories", action="store_true")
+    parser.add_argument("--clients", type=int)
+    parser.add_argument("--against", type=Path)
+    parser.add_argument("--case", choices=CASES, default="months")
     options = parser.parse_args()
-    folder = options.folder.absolute()
-    if options.categories:
-        compare_categories(folder, options.clients)
-        return
-
-    started = time.perf_counter()
-    subprocess.run([*BANKSOM, "--help"], stdout=subprocess.DEVNULL, check=True)
-    print(f"--help {time.perf_counter() - started:.2f} s")
-    seconds, memory = measure("demo", "--workspace", folder / "demo")
-    print(f"demo {seconds:.0f} s, {memory:.2f} GB", flush=True)
-    shutil.rmtree(folder / "demo")
-
-    tenth = run_bank(folder, options.clients // 10)
-    whole = run_bank(folder, options.clients)
-    print(f"Ten times the clients take {whole / tenth:.1f} times as long")
+    folder, (case, clients) = options.folder.absolute(), CASES[options.case]
+    shutil.rmtree(folder / "workspace", ignore_errors=True)
+    others = [options.against.absolute()] if options.against else []
+    case(folder, options.clients or clients, [CHECKOUT, *others])
 
 
 if __name__ == "__main__":

@@ -19,14 +19,18 @@ from statistics import median
 CHECKOUT = Path(__file__).parents[1]
 
 
-def banksom(checkout: Path, *arguments: object) -> tuple[float, float]:
-    """Seconds on the clock, and of processor time with the Prefect server's."""
+def environment_of(checkout: Path) -> dict[str, str]:
     ignored = ("PREFECT_", "PYTHONDONTWRITEBYTECODE")
     environment = {name: v for name, v in os.environ.items() if not name.startswith(ignored)}
+    return environment | {"PYTHONPATH": str(checkout)}
+
+
+def banksom(checkout: Path, *arguments: object) -> tuple[float, float]:
+    """Seconds on the clock, and of processor time with the Prefect server's."""
     started, before = time.perf_counter(), processor_seconds()
     done = subprocess.run(
         [sys.executable, "-P", "-m", "banksom", *map(str, arguments)],
-        env=environment | {"PYTHONPATH": str(checkout)},
+        env=environment_of(checkout),
         capture_output=True,
         text=True,
     )
