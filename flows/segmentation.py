@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from prefect import flow, unmapped
-from prefect.runtime import flow_run
 
 from banksom.features.clients import Clients
 from banksom.features.own import check_own_features
@@ -72,16 +71,14 @@ def segment_clients(
 
     `is_named` is false for a backfill or the schedule, where new settings rebuild no month.
     """
-    configured = run_month.with_options(task_runner=task_runner(settings.resources))
+    configured = run_month.with_options(
+        task_runner=task_runner(settings.resources),
+        flow_run_name=str(as_of or "last complete month"),
+    )
     return with_abridged_parameters(configured)(settings, workspace, as_of, refit, force, is_named)
 
 
-@flow(
-    name="banksom-run",
-    flow_run_name=lambda: str(flow_run.parameters["as_of"] or "last complete month"),
-    validate_parameters=False,
-    persist_result=False,
-)
+@flow(name="banksom-run", validate_parameters=False, persist_result=False)
 def run_month(
     settings: Settings,
     workspace: Workspace,

@@ -1,4 +1,4 @@
-"""The real flow from the features on, for banks that are made as frames. Needs `prefect_server`."""
+"""The stages from the features on, as a notebook runs them, for banks that are made as frames."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,24 +53,19 @@ class Result:
 
 
 def segment_run(run, clients, features, has_report=False):
-    from prefect import flow
-
     from banksom.flows.segmentation import find_segments, report_and_publish
+    from banksom.tasks.direct import without_server
     from banksom.tasks.features import look_back
     from banksom.tasks.publishing import Inputs, draft_manifest
-    from banksom.tasks.runner import task_runner
 
     delivery = Delivery([InputFile("bank.csv", "0" * 64, 1)], RowCounts(1, 1, {}, 0))
     inputs = Inputs(Fingerprints({}, None, None, run.refit), delivery, clients, features, [])
 
-    @flow(task_runner=task_runner(run.settings.resources), persist_result=False)
-    def from_features():
+    with without_server(run.settings.resources.workers(run.settings.resources.threads)):
         found = find_segments(run, clients, features, look_back(run))
         if has_report:
-            return report_and_publish(run, inputs, found)
-        return publish(run, draft_manifest(run, inputs, found))
-
-    return Result(from_features().resolve())
+            return Result(report_and_publish(run, inputs, found).resolve())
+        return Result(publish(run, draft_manifest(run, inputs, found)).resolve())
 
 
 def segment(root, table, month="2025-12", refit=False, ineligible=(), has_report=False, **given):

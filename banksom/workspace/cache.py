@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from banksom.io.atomic import discard, replacing, write_text
 from banksom.workspace.fingerprints import Stamp, file_sha256, fingerprint, reliable_stamp
 
 CHECKSUMS_FILE = "checksums.json"
+HASHED_AT_ONCE = 2
 
 _CHECKSUMS = TypeAdapter(dict[str, tuple[str, Stamp]])
 
@@ -69,21 +71,24 @@ def read_memo(path: Path) -> str | None:
 
 def file_hashes(paths: Sequence[Path], memo: Path, scratch: Path) -> list[str]:
     """Each file's SHA-256. A file whose stamp is as `memo` remembers it is not read again."""
-    known, hashes, stamped = _CHECKSUMS.validate_json(read_memo(memo) or "{}"), [], {}
-    for path in paths:
-        name = fingerprint(path)  # a path need not be valid Unicode
+    known = _CHECKSUMS.validate_json(read_memo(memo) or "{}")
+    names = [*map(fingerprint, paths)]  # a path need not be valid Unicode
+
+    def look_at(path: Path, name: str) -> tuple[str, Stamp | None]:
         try:
             stamp = reliable_stamp(path)
             sha256, old_stamp = known.get(name, ("", None))
-            hashes.append(sha256 if stamp and stamp == old_stamp else file_sha256(path))
+            return sha256 if stamp and stamp == old_stamp else file_sha256(path), stamp
         except OSError as error:
             raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
-        if stamp:
-            stamped[name] = (hashes[-1], stamp)
+
+    with ThreadPoolExecutor(HASHED_AT_ONCE) as pool:
+        found = [*pool.map(look_at, paths, names)]
+    stamped = {name: (sha, stamp) for name, (sha, stamp) in zip(names, found, strict=True) if stamp}
     if stamped != known:
         with suppress(OSError):  # `status` may look at a workspace that it cannot write
             write_memo(memo, _CHECKSUMS.dump_json(stamped).decode(), scratch)
-    return hashes
+    return [sha256 for sha256, _ in found]
 
 
 def _files(folder: Path) -> list[tuple[str, Path]]:

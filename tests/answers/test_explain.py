@@ -40,7 +40,7 @@ def pair(model, row, own, rival):
 
 
 @pytest.mark.parametrize("settings", MODELS.values(), ids=MODELS)
-def test_the_reasons_are_the_models_own(prefect_server, tmp_path, settings):
+def test_the_reasons_are_the_models_own(tmp_path, settings):
     bank = MixedBank(400, months=18, separation=0.7)
     before, now = bank.features(12, 12), bank.features(12)
     for month, table in {"2025-11": before, "2025-12": now}.items():
@@ -89,7 +89,7 @@ def test_the_reasons_are_the_models_own(prefect_server, tmp_path, settings):
     assert len(moved) >= 4 and checked > 30 and len(deciders) == 1 + len(model.splits)
 
 
-def test_a_move_that_a_new_model_made_is_not_put_down_to_the_client(prefect_server, tmp_path):
+def test_a_move_that_a_new_model_made_is_not_put_down_to_the_client(tmp_path):
     table = MixedBank(300).features(12)
     for month, k in {"2025-11": 5, "2025-12": 2}.items():
         result = segment(tmp_path, table, month, **ONE_FIT, model={"k": k, "recipe": "kmeans"})

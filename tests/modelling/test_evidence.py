@@ -20,7 +20,7 @@ ONE_HORIZON = {"features": {"horizons": [12]}}
 
 
 @pytest.fixture
-def run(prefect_server, tmp_path):
+def run(tmp_path):
     return partial(segment, tmp_path)
 
 
@@ -47,7 +47,7 @@ def test_overlapping_personas_hold_and_confident_clients_hold_best(run):
     assert result.manifest.segments[0].jaccard == pytest.approx(np.mean(best))
 
 
-def test_berka_holds_and_is_supported(prefect_server, make_run, public_data):
+def test_berka_holds_and_is_supported(make_run, public_data):
     settings = load_settings(public_data / "berka" / "banksom.toml")
     run = make_run("1994-02", **{name: getattr(settings, name) for name in Settings.model_fields})
     manifest = segment_run(run, *compute_features(run)).manifest

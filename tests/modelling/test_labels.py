@@ -15,7 +15,7 @@ ONE_FIT = {"features": {"horizons": [12]}, "sampling": {"fractions": [0.1]}}
 
 
 @pytest.fixture(params=["stable", "thesis"])
-def run(request, prefect_server, tmp_path_factory):
+def run(request, tmp_path_factory):
     def run_on(table, model=None, **given):
         model = {"recipe": request.param, **(model or {})}
         return segment(tmp_path_factory.mktemp("workspace"), table, model=model, **given)

@@ -17,7 +17,7 @@ from tests.stages import ONE_FIT, segment
 
 
 @pytest.fixture(scope="module")
-def published(prefect_server, tmp_path_factory):
+def published(tmp_path_factory):
     features = MixedBank(300, separation=2).features(12)
     features["Months_As_Client"] = 3 + np.arange(300) % 20
     return segment(tmp_path_factory.mktemp("workspace"), features, **ONE_FIT).folder

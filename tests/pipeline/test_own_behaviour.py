@@ -79,7 +79,7 @@ def test_the_worked_example_of_the_manual(command, tmp_path):
     assert model["reason"] == "The settings changed since the last fit: features.own."
 
 
-def test_a_name_does_not_outlast_the_exclusion_of_its_feature(prefect_server, tmp_path):
+def test_a_name_does_not_outlast_the_exclusion_of_its_feature(tmp_path):
     table = MixedBank(300, shares=(0.4, 0.3, 0.3), separation=2).features(12)
     given = {"model": {"k": 3}, "sampling": {"fractions": [1]}}
     first = segment(tmp_path, table, "2025-11", features={"horizons": [12]}, **given)

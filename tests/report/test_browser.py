@@ -68,7 +68,7 @@ RUNS = {
 
 
 @pytest.mark.parametrize("case", RUNS)
-def test_an_unusual_run_gives_a_whole_report(prefect_server, case, tmp_path, browser):
+def test_an_unusual_run_gives_a_whole_report(case, tmp_path, browser):
     features, sections = RUNS[case]
     results = publish_features(tmp_path, features(), **sections)
     page = page_of(results)
@@ -84,7 +84,7 @@ def test_an_unusual_run_gives_a_whole_report(prefect_server, case, tmp_path, bro
         assert profiles.loc[:, "mean":"p_value"].isna().all(axis=None)
 
 
-def test_the_first_screen_names_the_rows_that_lack_and_warns_of_drift(prefect_server, tmp_path):
+def test_the_first_screen_names_the_rows_that_lack_and_warns_of_drift(tmp_path):
     bank = MixedBank(500, separation=2)
     bank.counts[..., [1, 8]] = bank.values[..., [1, 8]] = 0
     features = bank.features(12)
@@ -101,7 +101,7 @@ def test_the_first_screen_names_the_rows_that_lack_and_warns_of_drift(prefect_se
     assert "stability index" not in text(by_id(page, "overview"))
 
 
-def test_colours_follow_the_segments_when_one_goes(prefect_server, tmp_path):
+def test_colours_follow_the_segments_when_one_goes(tmp_path):
     features = MixedBank(500, separation=2).features(12)
     first = manifest_of(publish_features(tmp_path, features, "2025-11"))
     labels = pd.read_parquet(tmp_path / "results/2025-11/labels.parquet")

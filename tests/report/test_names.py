@@ -130,7 +130,7 @@ def test_names_are_distinct_whatever_the_row_order(name, k, columns):
     assert name(features.iloc[shuffled], segments[shuffled]) == names
 
 
-def test_a_refit_that_makes_a_name_untrue_says_so(prefect_server, tmp_path):
+def test_a_refit_that_makes_a_name_untrue_says_so(tmp_path):
     kinds, segments = three_kinds((100, 80, 60))
     noise = np.random.default_rng(0).uniform(0.9, 1, kinds.shape)
     table = (kinds * noise).set_axis([f"c{i}" for i in range(len(kinds))])

@@ -15,7 +15,7 @@ TWO_HORIZONS = ONE_FIT | {"features": {"horizons": [3, 12]}}
 
 
 @pytest.fixture
-def month(prefect_server, tmp_path):
+def month(tmp_path):
     def run_month(n, refit_now=False, sections=ONE_FIT, **model):
         return segment(tmp_path, TABLE, str(FIRST + n), refit_now, model=model, **sections)
 

@@ -14,7 +14,7 @@ BANK = MixedBank(1000, months=24, separation=1.5)
 
 
 @pytest.fixture
-def month(prefect_server, tmp_path):
+def month(tmp_path):
     """Run and publish the month that comes `n` after the first."""
 
     def run_month(n, table=None, force=False, ineligible=(), fractions=(1,), **model):
