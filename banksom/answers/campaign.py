@@ -105,7 +105,7 @@ def _header(path: Path) -> list[object] | None:
             return [*file.readline(1000).rstrip().split(",")]
     try:
         with CalamineWorkbook.from_path(path) as book:
-            rows = book.get_sheet_by_index(0).to_python(nrows=1)
+            rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python(nrows=1)
             return [*rows[0]] if rows and len(book.sheet_names) == 1 else None
     except CalamineError:
         return None

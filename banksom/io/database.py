@@ -45,6 +45,12 @@ class Database:
         table = name.rpartition("/")[2]
         self.connection.execute(f"create or replace table {table} as {sql_text(name)}", values)
 
+    def views(self, *names: str) -> None:
+        """Define each sql/NAME.sql as a view named after its file."""
+        for name in names:
+            view = name.rpartition("/")[2]
+            self.connection.execute(f"create or replace temp view {view} as {sql_text(name)}")
+
     def frame(self, name: str, /, **values: Any) -> pd.DataFrame:
         return self.connection.execute(sql_text(name), values).df()
 

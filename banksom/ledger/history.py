@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from banksom.arrays import Floats
@@ -108,8 +109,11 @@ def _summarise(memos: Memos, month: Month, resources: Resources, folder: Path) -
 
 
 def _write_summaries(db: Database, ledger: Ledger, month: Month, folder: Path) -> None:
-    view_rows(db, "stored", ledger.files(month))
-    db.table("delivery/client_totals")
+    by_bucket = []
+    for bucket in range(ledger.buckets):  # a bucket's clients fit in the processor's cache
+        view_rows(db, "stored", ledger.files(month, bucket))
+        by_bucket.append(db.arrow("delivery/client_totals"))
+    db.connection.register("client_totals", pa.concat_tables(by_bucket))
     totals = folder / "totals.parquet"
     db.write("delivery/totals", totals, month=month.index, sampled_clients=SAMPLED_CLIENTS)
     stride = int(pd.read_parquet(totals)["stride"].item())

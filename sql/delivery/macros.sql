@@ -4,8 +4,12 @@ regexp_replace(
     regexp_replace(lower(id), '\.0+$|[^\pL\pN]', '', 'g'), '(^|\pL)0+(\d)', '\1\2', 'g'
 );
 
--- The same without the letters before its first digit.
-create or replace temp macro id_stem(id) as regexp_replace(plain_id(id), '^\pL+(\d)', '\1');
+-- The same without the letters before its first digit. The usual id takes a shorter way there.
+create or replace temp macro id_stem(id) as
+case
+    when regexp_full_match(id, '[A-Za-z]*\d+') then regexp_extract(id, '0*(\d+)$', 1)
+    else regexp_replace(plain_id(id), '^\pL+(\d)', '\1')
+end;
 
 create or replace temp macro differ_by_prefix(one, other) as
 ends_with(one, other) or ends_with(other, one);

@@ -1,18 +1,11 @@
 -- The partials: one row for each client seen in this month or before. Windows add these up.
 -- `columns` takes the columns that match from all the tables, which sqlfluff cannot see.
 -- noqa: disable=references, structure
-with previous as (
-    select
-        client_id,
-        first_month
-    from previous_partials
-)
-
 select
     balances.client_id,
     balances.client_number,
     $month_index::integer as month_index,
-    coalesce(previous.first_month, $month_index)::integer as first_month,
+    coalesce(balances.earlier_first_month, $month_index)::integer as first_month,
     $first_day::date + (flows.last_day - 1)::integer as last_flow_on,
     coalesce(columns('^value_|_spent$'), 0)::decimal(18, 4),
     coalesce(columns('^count_|_payments$|^(credits|debits)_above_'), 0)::integer,
@@ -24,9 +17,5 @@ select
     columns('^(previous_)?days_|_days$')::integer
 from balances
 left join flows using (client_number)
-left join channels using (client_number)
 left join large_flows using (client_number)
 left join sweeps using (client_number)
-left join closed_spells using (client_number)
-left join previous using (client_id)
-order by balances.client_number

@@ -5,5 +5,5 @@ select
     count(*) filter (-amount * 10 >= (balance - amount) * 8) as count_sweeps_80,
     count(*) filter (-amount * 10 >= (balance - amount) * 7) as count_sweeps_70
 from movements
-where type_code = enum_code('cw'::transaction_type) and amount < 0
+where type_code = getvariable('cash') and amount < 0
 group by client_number

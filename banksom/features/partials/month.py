@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -16,10 +17,21 @@ from banksom.features.partials import chain
 from banksom.features.partials.chain import MICROSECONDS_A_DAY
 from banksom.features.partials.movements import Movements, digits, money, read_movements
 from banksom.features.partials.store import MonthFiles
+from banksom.features.partials.totals import debits_by_channel, totals_by_type
 from banksom.io.database import Database
+from banksom.io.parquet import OPTIONS
 from banksom.months import Month
 from banksom.settings import Settings
 
+STEPS = ("by_type", "flows", "large_flows", "sweeps", "balances")
+NO_SPENDING = pa.schema(
+    {
+        "client_number": pa.int32(),
+        "category": pa.string(),
+        "spent_digits": pa.int64(),
+        "payments": pa.int32(),
+    }
+).empty_table()
 BLANKS = ("", "-", "null", "nan", "n/a", "#n/a", "\\n")
 
 
@@ -27,19 +39,20 @@ def summarise_month(
     db: Database, stored: Sequence[Path], month: Month, settings: Settings, files: MonthFiles
 ) -> None:
     """Needs the views `previous_partials` and `previous_accounts`."""
-    catalogue, money_scale = settings.features.catalogue, settings.features.money_scale
-    types, channels = catalogue.types, [*map(catalogue.channel_of_type.get, catalogue.types)]
+    catalogue = settings.features.catalogue
+    types, channels = catalogue.types, [*catalogue.channels, OTHER.code]
+    of_type = [catalogue.channel_of_type.get(name) for name in types]
+    channel_of_type = np.array([channels.index(code) if code else -1 for code in of_type])
     db.connection.execute("set arrow_output_version = '1.5'")  # DECIMAL(18) leaves as 64 bits
-    enums = {"transaction_type": types, "channel_code": (*catalogue.channels, OTHER.code)}
-    for name, values in enums.items():
-        db.connection.execute(f"create type {name} as enum (select unnest(?))", [values])
-    kinds = {"type_code": range(len(types)), "kind": types, "channel": channels}
-    db.connection.register("types", pa.table(kinds))
+    scale = [settings.features.money_scale]
+    db.connection.execute("set variable money_scale = ?::decimal(18, 4)", scale)
+    db.connection.execute("set variable cash = ?", [types.index("cw")])
+    db.connection.register("types", pa.table({"type_code": range(len(types)), "kind": types}))
     rows = read_movements(stored, db.connection.table("previous_accounts").to_arrow_table(), month)
     clients = rows.accounts["client_id"].combine_chunks().dictionary_encode()
     client_ids, client_of_account = clients.dictionary, clients.indices.to_numpy()
     type_codes = _number_types(rows.types, types)
-    is_flow = np.array([*map(bool, channels)]).take(type_codes)
+    is_flow = (channel_of_type >= 0).take(type_codes)
     days = (rows.time // MICROSECONDS_A_DAY).astype(np.int8)
     movements = {
         "client_number": np.repeat(client_of_account, np.diff(rows.bounds)),
@@ -53,12 +66,10 @@ def summarise_month(
         "balance": money(rows.balance),
     }
     db.connection.register("movements", pa.table(movements))
-    db.table("partials/by_type")
-    db.table("partials/flows")
-    db.table("partials/channels")
-    db.write("partials/categories", files.spending)
-    db.table("partials/large_flows", money_scale=money_scale)
-    db.table("partials/sweeps")
+    if rows.categories.null_count < len(rows.categories):
+        db.write("partials/categories", files.spending)
+    else:
+        pq.write_table(NO_SPENDING, files.spending)
 
     if settings.features.own:
         with sandbox(settings) as own_db:
@@ -76,14 +87,28 @@ def summarise_month(
         "count_balance_breaks": balances.breaks,
         "daily": pa.FixedSizeListArray.from_arrays(money(balances.daily.ravel()), month.days),
     }
+    totals = totals_by_type(movements, rows.amount, len(types))
+    daily_balances |= debits_by_channel(totals, channel_of_type, channels, len(client_ids))
+    daily_balances |= _month_before(db, client_ids)
+    db.connection.register("totals", totals)
     db.connection.register("daily_balances", pa.table(daily_balances))
-    db.table("partials/balances", money_scale=money_scale)
-    db.table("partials/closed_spells")
-    db.write(
-        "partials/client_months", files.clients, month_index=month.index, first_day=month.first_day
+    db.views(*(f"partials/{name}" for name in STEPS))
+    partials = db.arrow(
+        "partials/client_months", month_index=month.index, first_day=month.first_day
+    )
+    pq.write_table(
+        partials, files.clients, store_decimal_as_integer=True, store_schema=False, **OPTIONS
     )
     closing = rows.accounts.set_column(2, "balance", money(balances.by_account))
     pq.write_table(closing, files.accounts, use_dictionary=False, write_statistics=False)
+
+
+def _month_before(db: Database, client_ids: pa.Array) -> dict[str, pa.ChunkedArray]:
+    """What each client's month takes from the one before, in the order of `client_ids`."""
+    carried = "columns('^(client_id|first_month|peak_balance|days_(after|to)_.*)$')"
+    earlier = db.connection.table("previous_partials").select(carried).to_arrow_table()
+    earlier = earlier.take(pc.index_in(client_ids, value_set=earlier["client_id"]))
+    return {f"earlier_{name}": earlier[name] for name in earlier.column_names}
 
 
 def _number_types(spelt: pa.DictionaryArray, types: Sequence[str]) -> NDArray[np.uint8]:
