@@ -83,7 +83,7 @@ def run(title: str, checkout: Path, workspace: Path, unit: float, *arguments: ob
     stages: Counter[str] = Counter()
     for name, own in manifest["timings"].items():
         stages[re.sub(r" (of bucket )?\d\w*$", "", name)] += own
-    print("    task seconds:", ", ".join(f"{name} {s:.0f}" for name, s in stages.most_common()))
+    print("    task seconds:", ", ".join(f"{name} {s:.1f}" for name, s in stages.most_common()))
     return seconds
 
 

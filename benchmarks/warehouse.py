@@ -9,11 +9,13 @@ import argparse
 import multiprocessing
 import os
 import resource
+import shutil
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 
 import adbc_driver_postgresql.dbapi
 
@@ -85,17 +87,27 @@ def main():
         for month in range(options.months):
             server.sql(MONTH.format(month=month, **sizes))
         server.sql("vacuum analyze transactions")
-        bare, _, fetched = min(measure(fetch) for _ in range(2))
-        print(f"A bare fetch of {fetched:,} rows in {options.months} months: {bare:.1f} s")
+        fetched = rows * options.months
+        print(f"{fetched:,} rows in {options.months} months")
 
-        def compare(title, workspace, expected):
-            seconds, peak, stored = measure(to_ledger, Path(folder, workspace))
-            assert stored == expected
-            print(f"{title}: {seconds / bare:.2f} times as long ({seconds:.1f} s), {peak:.2f} GB")
+        def compare(title, workspace, expected, rounds=1):
+            """In turns, so that a change in the machine's speed falls on both."""
+            bare, ours = [], []
+            for _ in range(rounds):
+                if rounds > 1:
+                    shutil.rmtree(Path(folder, workspace), ignore_errors=True)
+                bare.append(measure(fetch)[0])
+                ours.append(measure(to_ledger, Path(folder, workspace)))
+            seconds, peaks, stored = zip(*ours, strict=True)
+            assert {*stored} == {expected}
+            print(
+                f"{title}: {median(seconds) / median(bare):.2f} times as long "
+                f"({median(seconds):.1f} s against {median(bare):.1f} s), {max(peaks):.2f} GB"
+            )
 
-        compare("To the ledger, without an index", "plain", fetched)
+        compare("To the ledger, without an index", "plain", fetched, rounds=3)
         server.sql('create index on transactions ("timestamp")')
-        compare("To the ledger, with an index on the time", "indexed", fetched)
+        compare("To the ledger, with an index on the time", "indexed", fetched, rounds=3)
         server.sql(MONTH.format(month=options.months, **sizes) + "; vacuum analyze transactions")
         compare("One more month", "indexed", fetched + rows)
         compare("Nothing new", "indexed", fetched + rows)

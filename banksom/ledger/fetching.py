@@ -187,7 +187,8 @@ def _fetch_months(
         ]
         before = {entry.name.rpartition("-")[0]: entry.name for entry in folder.glob("*-*")}
         known = {*before.values()}
-        rows = sum(copy.size for copy in copies if copy.key not in known) // COPIED_BYTES_PER_ROW
+        sizes = sorted(copy.size for copy in copies if copy.key not in known)
+        rows = sum(sizes[:-1]) // COPIED_BYTES_PER_ROW  # beside the largest month
         with table.connections(rows) as connections:
             files = _update(folder, copies, scratch, most_bytes, connections)
     for copy in copies:

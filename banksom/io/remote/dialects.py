@@ -235,6 +235,10 @@ class PostgreSQL(Dialect):
             twin._begin_reading()
             ((snapshot,),) = self.rows(export)
             twin.execute(f"set transaction snapshot {literal(snapshot)}")
+            # Parallel workers would hand each row on once more. The two queries take their place.
+            for each in (twin, self):
+                each.execute("set local max_parallel_workers_per_gather = 0")
+                each.execute("set local jit = off")
         except self.adbc.Error:  # a limit on connections, or a pool that leads to another server
             twin.close()
             return None

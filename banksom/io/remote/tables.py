@@ -58,8 +58,9 @@ class RemoteTable:
 
     @contextmanager
     def connections(self, rows: int) -> Iterator[int]:
-        """How many pieces can be copied at once, out of so many rows. A query gets one core."""
-        twin = self.dialect.twin() if rows >= ROWS_WORTH_A_TWIN else None
+        """How many pieces can be copied at once, if a second connection could take so many rows."""
+        with self._plain_errors():
+            twin = self.dialect.twin() if rows >= ROWS_WORTH_A_TWIN else None
         if twin is None:
             yield 1
             return
