@@ -22,7 +22,7 @@ def left_out_sentence(manifest: Manifest) -> str | None:
     if any(each.agreement is None for each in manifest.provisional):
         return f"{sentence}."
     right = sum(each.clients * (each.agreement or 0) for each in manifest.provisional) / placed
-    return f"{sentence}; so few months give {percent(right)} of established clients their own."
+    return f"{sentence}. In a trial on established clients, {percent(right)} of those were right."
 
 
 def shut_out(manifest: Manifest) -> str | None:
