@@ -1,4 +1,4 @@
-"""The feature tables, built a bucket at a time so that memory stays bounded."""
+"""The feature tables, built a part of a bucket at a time so that memory stays bounded."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -29,6 +29,8 @@ from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.workers import spread
 
+CLIENTS_PER_GB = 20_000
+
 
 def write_features(
     settings: Settings,
@@ -58,9 +60,10 @@ def write_features(
         raise BanksomError("features.exclude leaves no feature to segment by. Narrow its patterns.")
 
     def build(
-        bucket: int, resources: Resources
+        part: tuple[int, slice], resources: Resources
     ) -> tuple[dict[int, pa.Table], list[pd.DataFrame], int]:
-        ids = pq.read_table(clients.eligible[bucket])["client_id"].sort()
+        bucket, chosen = part
+        ids = pq.read_table(clients.eligible[bucket])["client_id"].sort()[chosen]
         ids = pa.chunked_array([ids.combine_chunks()])
         constant, unlisted = of_clients.columns(ids)
         tables, measured = {}, []
@@ -103,10 +106,10 @@ def write_features(
 
     files = {horizon: folder / f"features_l{horizon}m.parquet" for horizon in horizons}
     measurements, unlisted_clients = [], 0
-    buckets = range(partials.buckets)
+    buckets, parts = range(partials.buckets), _parts(clients, settings.resources)
     with ExitStack() as stack:
         writers = {months: stack.enter_context(parquet_writer(files[months])) for months in files}
-        for tables, measured, unlisted in spread("features", build, buckets, settings.resources):
+        for tables, measured, unlisted in spread("features", build, parts, settings.resources):
             for horizon, table in tables.items():
                 writers[horizon](table)
             measurements += measured
@@ -125,6 +128,16 @@ def write_features(
         short_file if len(all_windows) else None,
     )
     return written, pd.concat(measurements).groupby("place", sort=False, as_index=False).sum()
+
+
+def _parts(clients: Clients, resources: Resources) -> list[tuple[int, slice]]:
+    """Buckets are sized by their rows, so one of quiet clients holds too many to take at once."""
+    size = int(CLIENTS_PER_GB * resources.memory_gb)
+    return [
+        (bucket, slice(start, start + size))
+        for bucket, file in enumerate(clients.eligible)
+        for start in range(0, pq.read_metadata(file).num_rows, size)
+    ]
 
 
 def checked_client_table(

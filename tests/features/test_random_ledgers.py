@@ -70,7 +70,9 @@ def compare(folder, seed, as_of, horizons, rule, money_scale=1, timed=True, clie
 
 
 @pytest.mark.parametrize(("seed", "scenario"), list(enumerate(SCENARIOS)))
-def test_features_match_the_plain_reading(tmp_path, seed, scenario):
+def test_features_match_the_plain_reading(tmp_path, monkeypatch, seed, scenario):
+    if seed == 1:
+        monkeypatch.setattr("banksom.features.tables.CLIENTS_PER_GB", 5)
     compare(tmp_path, seed, **SCENARIOS[scenario])
 
 
