@@ -3,7 +3,8 @@
     python benchmarks/scale.py --folder DIR [--clients N] [--against CHECKOUT] [--case CASE]
 
 The cases:
-    months      A file a month: a cold run, the next month, and what an analyst would write
+    months      A file a month: a cold run, and then the next month
+    analyst     The same, and what an analyst would write instead (analyst.py)
     branches    Nine files that each hold a year of a ninth of the clients
     categories  A cold run with 20 spending categories, beside one without
 
@@ -87,7 +88,7 @@ def run(title: str, checkout: Path, workspace: Path, unit: float, *arguments: ob
     return seconds
 
 
-def by_month(folder: Path, clients: int, checkouts: list[Path]) -> None:
+def by_month(folder: Path, clients: int, checkouts: list[Path]) -> list[tuple[float, float]]:
     bank, workspace = folder / f"bank-{clients}", folder / "workspace"
     files, config = simulated(bank, clients, MONTHS + 1), ("--config", bank / "banksom.toml")
     unit, times = scan(files[:MONTHS]), []
@@ -102,13 +103,20 @@ def by_month(folder: Path, clients: int, checkouts: list[Path]) -> None:
             seconds, _ = measure(checkout, "-m", "banksom", *comparing)
             print(f"  compare: {seconds:.0f} s = {seconds / times[0][1]:.2f} of the next month")
         shutil.rmtree(workspace)
+    for cold, following in times[1:]:
+        ratios = f"{times[0][0] / cold:.2f} cold, {times[0][1] / following:.2f} the next month"
+        print(f"Against the other checkout: {ratios}")
+    return times
+
+
+def beside_analyst(folder: Path, clients: int, checkouts: list[Path]) -> None:
+    ours, *_ = by_month(folder, clients, checkouts)
+    files = simulated(folder / f"bank-{clients}", clients, MONTHS + 1)
     analyst = Path(__file__).with_name("analyst.py")
     for first, title in enumerate(("cold run", "next month")):
         seconds, memory = measure(CHECKOUT, analyst, *files[first : first + MONTHS])
         print(f"The analyst's {title}: {seconds:.0f} s, {memory:.2f} GB")
-        print(f"  this checkout takes {times[0][first] / seconds:.2f} times as long")
-        for theirs in times[1:]:
-            print(f"  and {times[0][first] / theirs[first]:.2f} times as long as the other")
+        print(f"  banksom takes {ours[first] / seconds:.2f} times as long")
 
 
 def by_branch(folder: Path, clients: int, checkouts: list[Path]) -> None:
@@ -142,6 +150,7 @@ def with_categories(folder: Path, clients: int, checkouts: list[Path]) -> None:
 
 CASES = {
     "months": (by_month, 1_735_276),
+    "analyst": (beside_analyst, 173_527),
     "branches": (by_branch, 180_000),
     "categories": (with_categories, 173_527),
 }

@@ -147,6 +147,8 @@ def prepare_inputs(
     partials = check_partials(run, ledger, planned, buckets)
     clients = find_eligible_clients(run, partials)
     features = build_features(run, ledger, partials, clients, history)
+    if features.client_table:
+        sources.note_client_table(run.settings, run.workspace, run.month, features.client_table)
     fingerprints = take_fingerprints(run.settings, run.workspace, sources, run.month, run.refit)
     balances = keep_closing_balances(run, partials, fingerprints.months)
     others = [ingest, planned, *buckets.result(), partials, balances]

@@ -48,10 +48,10 @@ class History:
 
     def kinds(self) -> Iterator[tuple[str, Floats, Floats, Floats]]:
         """Each kind of row, with the figures of sql/delivery/kinds.sql as months x clients."""
-        for kind in sorted(self.db.connection.table("kinds").unique("kind").df()["kind"]):
-            table = self.db.frame("delivery/client_kinds", kind=kind, stride=self.stride)
+        rows = self.db.frame("delivery/client_kinds", stride=self.stride)
+        for kind, table in rows.groupby("kind"):
             grid = partial(self._grid, _located(table, self.months, self.clients))
-            yield kind, grid("count_rows"), grid("largest"), grid("smallness")
+            yield str(kind), grid("count_rows"), grid("largest"), grid("smallness")
 
     def summary(self, name: str) -> list[dict[Any, Any]]:
         return list(self.db.connection.table(name).order("all").df().to_dict("records"))

@@ -51,8 +51,22 @@ class Sources(BaseModel):
         if self.client_file is None:
             return None
         if str(month) not in self.client_tables:
-            self.client_tables[str(month)] = _client_table_content(settings, workspace, month)
+            with tempfile.TemporaryDirectory(dir=workspace.scratch) as folder:
+                table = Path(folder, "clients.parquet")
+                file = side_file(settings, workspace, "clients")
+                load_client_table(settings, file, month, table, workspace.scratch)
+                self.note_client_table(settings, workspace, month, table)
         return DataFingerprint(self.client_tables[str(month)], self.client_file)
+
+    def note_client_table(
+        self, settings: Settings, workspace: Workspace, month: Month, loaded: Path
+    ) -> None:
+        """A run has loaded the table already, which takes longer than its fingerprint."""
+        with connect(settings.resources, workspace.scratch) as db:
+            db.view("client_table", [loaded])
+            content = db.arrow("operations/client_table_content").to_pylist()
+            columns = db.connection.table("client_table").columns
+        self.client_tables[str(month)] = fingerprint(columns, content)
 
     def save(self, workspace: Workspace) -> None:
         write_memo(workspace.state / STATE_FILE, self.model_dump_json(), workspace.scratch)
@@ -113,14 +127,3 @@ def side_inputs(settings: Settings, workspace: Workspace) -> list[SideInput]:
         for key, file in files.items()
         if file
     ]
-
-
-def _client_table_content(settings: Settings, workspace: Workspace, month: Month) -> str:
-    with tempfile.TemporaryDirectory(dir=workspace.scratch) as folder:
-        table = Path(folder, "clients.parquet")
-        file = side_file(settings, workspace, "clients")
-        load_client_table(settings, file, month, table, workspace.scratch)
-        with connect(settings.resources, workspace.scratch) as db:
-            db.view("client_table", [table])
-            content = db.arrow("operations/client_table_content").to_pylist()
-            return fingerprint(db.connection.table("client_table").columns, content)

@@ -1,6 +1,7 @@
 """Rendering a page that needs nothing beside it. Every value is escaped, and no script can run."""
 
 import base64
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,13 @@ def write_page(
     path: Path, template: str, package: str = "banksom.report", /, **values: Any
 ) -> None:
     """Render `template` from `package`'s templates/. It may use base.html and parts.html."""
+    page = _environment(package).get_template(template).render(values)
+    path.write_text(page, encoding="utf-8")
+
+
+@cache
+def _environment(package: str) -> Environment:
+    """It keeps the compiled templates, for the next month of a backfill."""
     loaders = [PackageLoader(name) for name in dict.fromkeys([package, "banksom.report"])]
     environment = Environment(
         loader=ChoiceLoader(loaders),
@@ -30,7 +38,7 @@ def write_page(
         "percent": formats.percent,
         "rounded": formats.rounded,
     }
-    path.write_text(environment.get_template(template).render(values), encoding="utf-8")
+    return environment
 
 
 def data_url(png: bytes) -> str:

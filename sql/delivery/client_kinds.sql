@@ -1,9 +1,10 @@
--- The rows of one kind, for the clients who are in all the months' samples.
+-- The rows of each kind, for the clients who are in all the months' samples.
 select
+    kind,
     month_index,
     client,
     count_rows,
     largest,
     smallness
 from kinds
-where kind = $kind and client & ($stride - 1)::ubigint = 0
+where client & ($stride - 1)::ubigint = 0

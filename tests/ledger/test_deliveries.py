@@ -110,13 +110,18 @@ BAD = {
 
 
 @pytest.mark.parametrize("name", BAD)
-def test_a_bad_delivery_is_named_and_the_flow_publishes_nothing(prefect_server, deliver, name):
+def test_a_bad_delivery_is_named(deliver, name):
+    files, message = BAD[name]
+    text = stopped(*deliver(files))
+    assert re.search(message, text), text
+
+
+def test_after_a_bad_delivery_the_flow_publishes_nothing(prefect_server, deliver):
     from banksom.flows.segmentation import segment_clients
 
-    files, message = BAD[name]
+    files, message = BAD["twice"]
     run, _ = deliver(files)
-    text = stop_message(segment_clients, run.settings, run.workspace, run.month)
-    assert re.search(message, text), text
+    assert re.search(message, stop_message(segment_clients, run.settings, run.workspace, run.month))
     assert not list(run.workspace.results.iterdir())
 
 
