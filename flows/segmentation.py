@@ -38,7 +38,7 @@ from banksom.tasks.features import (
 from banksom.tasks.fitting import (
     choose_k,
     compare_fits,
-    fit_segments,
+    fit_within_memory,
     label_with_fit,
     sample_clients,
 )
@@ -162,8 +162,8 @@ def find_segments(
     run = replace(run, settings=history.in_force(run.settings))
     samples = sample_clients(run, features)
     plan = choose_k(run, samples, history)
+    fits = fit_within_memory(run, samples, plan)
     each = unmapped(shared(run, len(plan.fits)))
-    fits = finished(fit_segments.map(each, unmapped(samples), plan.fits))
     by_fit = finished(label_with_fit.map(each, unmapped(features), fits))
     comparison = compare_fits(run, features, plan, by_fit)
 

@@ -1,6 +1,12 @@
 """Draw the samples, fit a model to each sample on each horizon, and compare the fits."""
 
+import logging
+import math
 from dataclasses import replace
+from typing import Any
+
+from prefect import unmapped
+from prefect.futures import PrefectFutureList
 
 from banksom.features.store import FeatureTables
 from banksom.gates import pass_gate
@@ -9,6 +15,8 @@ from banksom.modelling.measures import measure_matrix, measure_model
 from banksom.modelling.samples import Fit, Samples, draw_samples
 from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fit
 from banksom.modelling.verdict import judge
+from banksom.tasks.logs import announce
+from banksom.tasks.runner import finished, shared
 from banksom.tasks.stage import stage
 from banksom.tracking.history import History
 from banksom.tracking.planning import Plan, plan_fits
@@ -33,6 +41,25 @@ def fit_segments(run: Run, samples: Samples, fit: Fit) -> Fitted:
     model = train_model(run.settings, run.month, fit, training)
     gates |= pass_gate("model", measure_model(fit, training, model), run.month, fit.name)
     return replace(store_fit(fit, training, model, run.folder / "models"), gates=gates)
+
+
+def fit_within_memory(run: Run, samples: Samples, plan: Plan) -> PrefectFutureList[Fitted]:
+    """All the fits, in turns if their samples are too large to be held together."""
+    resources, count = run.settings.resources, len(plan.fits)
+    if samples.memory_gb > resources.memory_gb:
+        announce(
+            f"A fit of {max(samples.sizes):,} clients takes more than resources.memory_gb. Raise "
+            f"that to {math.ceil(samples.memory_gb)}, or lower sampling.fractions.",
+            logging.WARNING,
+        )
+    at_once = count if resources.dask_scheduler else samples.at_once(resources, count)
+    fits = PrefectFutureList[Fitted]()  # type: ignore[abstract]
+    after: list[Any] = [plan]  # a slice of its fits draws no arrow
+    for start in range(0, count, at_once):
+        turn = plan.fits[start : start + at_once]
+        each = unmapped(shared(run, len(turn)))
+        fits += finished(fit_segments.map(each, unmapped(samples), turn, wait_for=after))
+    return fits
 
 
 @stage("label by {fitted.fit.name}", is_portable=True)

@@ -21,9 +21,12 @@ from banksom.months import Month
 from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.settings.model import RecipeName
+from banksom.settings.resources import Resources
 
 LARGEST_SAMPLE_AT_LEAST = 10_000
 ANY_SAMPLE_AT_LEAST = 10
+FIT_BYTES_A_VALUE = 40
+"""A fit holds about seven copies of its sample. A quarter of the memory stays for all else."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,22 @@ class Samples(StageResult):
     sizes: list[int]
     catalogue: Catalogue
 
+    @property
+    def memory_gb(self) -> float:
+        """What a fit of the largest sample needs."""
+        return max(self.sizes) * len(self.catalogue) * FIT_BYTES_A_VALUE / 1e9
+
+    def at_once(self, resources: Resources, jobs: int) -> int:
+        """How many of `jobs` that each hold a sample the memory has room for."""
+        return max(1, min(jobs, int(resources.memory_gb / self.memory_gb)))
+
     def file(self, horizon: int, sample: int) -> Path:
         return self.folder / f"{horizon}M_SAMP{sample}.parquet"
 
     def read(self, horizon: int, sample: int = 1, limit: int | None = None) -> pd.DataFrame:
         """By client id, in the order of its hash: the first `limit` are a random sample too."""
         with pq.ParquetFile(self.file(horizon, sample)) as file:
-            table = file.read(use_threads=False)[:limit]
+            table = next(file.iter_batches(limit or file.metadata.num_rows, use_threads=False))
         frame: pd.DataFrame = table.to_pandas(use_threads=False)
         return frame.set_index("client_id")
 
@@ -106,7 +118,8 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
             with parquet_writer(samples.file(horizon, number)) as write:
                 write(pa.table([table["client_id"], *matrix.T], ["client_id", *names]))
 
-    with ThreadPoolExecutor(settings.resources.workers(len(features.files))) as pool:
+    jobs = samples.at_once(settings.resources, len(features.files))
+    with ThreadPoolExecutor(settings.resources.workers(jobs)) as pool:
         list(pool.map(store, features.files))
     return samples
 

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from banksom.features.store import FeatureTables
-from banksom.io.parquet import parquet_writer
 from banksom.modelling.fitting import Fitted
 from banksom.modelling.model import Segments
 from banksom.modelling.samples import Fit
@@ -24,7 +23,7 @@ from banksom.validity.agreement import Agreement, agreement_of_table, contingenc
 class FitLabels(StageResult):
     fit: Fit
     file: Path
-    """`client_id` and `segment` of the eligible clients."""
+    """NumPy's, with a segment for each row of the feature files."""
 
 
 @dataclass(frozen=True)
@@ -46,17 +45,16 @@ def read_segments(file: Path, client_ids: pa.ChunkedArray, column: str = "segmen
 
 
 def label_by_fit(fitted: Fitted, features: FeatureTables, threads: int, work: Path) -> FitLabels:
-    model, file = load_model(fitted.model_file), work / f"labels_{fitted.fit.name}.parquet"
+    model, file = load_model(fitted.model_file), work / f"labels_{fitted.fit.name}.npy"
     chunks = features.map_chunks(model.predict, model.horizon, model.preparation.features, threads)
-    with parquet_writer(file) as write:
-        write(pa.table({"client_id": features.client_ids(), "segment": np.concatenate(chunks)}))
+    np.save(file, np.concatenate(chunks))
     return FitLabels(fitted.fit, file)
 
 
 def compare_labels(
     client_ids: pa.ChunkedArray, by_fit: list[FitLabels], labels_file: Path, pairs_file: Path
 ) -> Stability:
-    labels = {each.fit: read_segments(each.file, client_ids) for each in by_fit}
+    labels = {each.fit: np.load(each.file) for each in by_fit}
     columns = {fit.name: segments for fit, segments in labels.items()}
     pq.write_table(pa.table({"client_id": client_ids, **columns}), labels_file)
 

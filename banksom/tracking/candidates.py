@@ -72,7 +72,8 @@ def fit_candidates(
     trials = choose_recipe(largest, mixture_trials(largest, samples), before)[0]
     fits = {k: published_fits(settings, k, trials.recipe) for k in ks}
     jobs, resources = [fit for each in fits.values() for fit in each], settings.resources
-    shared = settings.model_copy(update={"resources": resources.share(len(jobs))})
+    at_once = resources.workers(samples.at_once(resources, len(jobs)))
+    shared = settings.model_copy(update={"resources": resources.share(at_once)})
 
     def fit_and_label(fit: Fit) -> tuple[Model, Segments]:
         training = clean(shared, samples.catalogue, fit, samples.read(fit.horizon, fit.sample))
@@ -86,7 +87,7 @@ def fit_candidates(
         chunks = features.map_chunks(model.predict, fit.horizon, model.features, threads)
         return model, np.concatenate(chunks)
 
-    results = map_in_order(fit_and_label, jobs, resources.workers(len(jobs)))
+    results = map_in_order(fit_and_label, jobs, at_once)
     done = dict(zip(jobs, results, strict=True))
     return [
         _candidate(
