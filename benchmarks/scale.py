@@ -4,7 +4,7 @@
 
 The cases:
     months      A file a month: a cold run, and then the next month
-    analyst     The same, and what an analyst would write instead (analyst.py)
+    analyst     The same, what an analyst would write instead (analyst.py), and DuckDB's bare work
     branches    Nine files that each hold a year of a ninth of the clients
     categories  A cold run with 20 spending categories, beside one without
 
@@ -29,6 +29,8 @@ import psutil
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from startup import CHECKOUT, environment_of
+
+from banksom.workspace.fingerprints import file_sha256
 
 MONTHS, BRANCHES = 12, 9
 AS_SIMULATED = {
@@ -117,6 +119,33 @@ def beside_analyst(folder: Path, clients: int, checkouts: list[Path]) -> None:
         seconds, memory = measure(CHECKOUT, analyst, *files[first : first + MONTHS])
         print(f"The analyst's {title}: {seconds:.0f} s, {memory:.2f} GB")
         print(f"  banksom takes {ours[first] / seconds:.2f} times as long")
+    bare_steps(files[:MONTHS], folder / "workspace")
+
+
+def bare_steps(files: list[Path], target: Path) -> None:
+    """The least that stands for the ledger and the partials, with no check and no balance."""
+    unit = scan(files)
+    steps = {
+        "hash of the files": lambda db, file: file_sha256(file),
+        "copy into buckets": lambda db, file: (
+            db.read_parquet(str(file))
+            .select("*, hash(client_id) % 4 as bucket")
+            .write_parquet(str(target / file.stem), partition_by=["bucket"])
+        ),
+        "sum by client and type": lambda db, file: (
+            db.read_parquet(str(file))
+            .aggregate("client_id, type, sum(amount), count(*)")
+            .to_arrow_table()
+        ),
+    }
+    target.mkdir()
+    for name, step in steps.items():
+        with duckdb.connect(config={"preserve_insertion_order": False}) as db:
+            started = time.perf_counter()
+            for file in files:
+                step(db, file)
+        print(f"A bare {name}: {(time.perf_counter() - started) / unit:.1f} scans")
+    shutil.rmtree(target)
 
 
 def by_branch(folder: Path, clients: int, checkouts: list[Path]) -> None:

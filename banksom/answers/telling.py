@@ -54,8 +54,8 @@ def _shortfall(answer: Explanation, missed: Shortfall, manifest: Manifest) -> It
         )
     if missed.provisional_agreement is not None:
         yield (
-            f"So many months give {percent(missed.provisional_agreement)} of this bank's "
-            "established clients their own segment."
+            f"In a trial on established clients, {percent(missed.provisional_agreement)} of the "
+            "segments from that many months were right."
         )
 
 

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from banksom.features.clients import Clients
-from banksom.io.database import Database, connect, sql_text
-from banksom.months import Month
+from banksom.io.database import connect
 from banksom.settings import Settings
 
 ESTABLISHED_CLIENTS = 1000
@@ -20,18 +18,6 @@ def list_windows(settings: Settings, clients: Clients, horizon: int, work: Path)
     with connect(settings.resources, work) as db:
         db.view("clients", [clients.statuses])
         return db.arrow("features/short_windows", horizon=horizon, size=ESTABLISHED_CLIENTS)
-
-
-def hide_early_months(
-    db: Database, files: list[Path], windows: pa.Table, as_of: Month
-) -> pa.ChunkedArray:
-    """Make the view `partials`, in which each window is a client. Returns their ids."""
-    ids = pa.chunked_array([np.arange(len(windows))])
-    db.view("whole_partials", files)
-    db.connection.register("windows", windows.append_column("window_id", ids))
-    hidden = db.connection.sql(sql_text("features/hidden_months"), params={"as_of": as_of.index})
-    hidden.create_view("partials")
-    return ids
 
 
 def by_length(windows: pa.Table) -> dict[int, pa.ChunkedArray]:

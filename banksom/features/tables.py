@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,17 @@ import pyarrow.parquet as pq
 
 from banksom.arrays import Floats
 from banksom.catalogue import column_name
+from banksom.catalogue.features import TENURE
 from banksom.errors import BanksomError
 from banksom.features.categories import Categories
 from banksom.features.client_columns import ClientColumns
-from banksom.features.client_months import ClientMonths
 from banksom.features.clients import Clients
 from banksom.features.gate import measure
 from banksom.features.own import own_columns, sandbox
 from banksom.features.partials import Partials
-from banksom.features.short_windows import by_length, hide_early_months, list_windows
+from banksom.features.short_windows import by_length, list_windows
 from banksom.features.store import FeatureTables
+from banksom.features.window_totals import WindowTotals, add_up
 from banksom.io.database import Database, connect
 from banksom.io.parquet import parquet_writer
 from banksom.ledger import Ledger, load_client_table, require_matching_clients
@@ -30,6 +32,15 @@ from banksom.settings.resources import Resources
 from banksom.workers import spread
 
 CLIENTS_PER_GB = 20_000
+WINDOW_KEYS = ("client_id", "months", "is_joiner")
+
+
+class _Part(NamedTuple):
+    tables: dict[int, pa.Table]
+    short_windows: pa.Table | None
+    """A bucket's come with its first part."""
+    measured: list[pd.DataFrame]
+    unlisted_clients: int
 
 
 def write_features(
@@ -58,67 +69,61 @@ def write_features(
     names = [feature.name for feature in catalogue.available(inputs)]
     if not any(catalogue[name].is_modelled for name in names):
         raise BanksomError("features.exclude leaves no feature to segment by. Narrow its patterns.")
+    all_windows = list_windows(settings, clients, model_horizon, work)
 
-    def build(
-        part: tuple[int, slice], resources: Resources
-    ) -> tuple[dict[int, pa.Table], list[pd.DataFrame], int]:
+    def build(part: tuple[int, slice], resources: Resources) -> _Part:
         bucket, chosen = part
         ids = pq.read_table(clients.eligible[bucket])["client_id"].sort()[chosen]
         ids = pa.chunked_array([ids.combine_chunks()])
+        windows = all_windows.filter((pc.field("bucket") == bucket) & (chosen.start == 0))
+        totals = WindowTotals(ids, horizons)
+        short = WindowTotals(pa.chunked_array([windows["client_id"].unique()]), by_length(windows))
+        add_up(partials, bucket, as_of.window(horizons[-1]), totals, short)
         constant, unlisted = of_clients.columns(ids)
         tables, measured = {}, []
         with connect(resources, work) as db:
-            months = ClientMonths(db, partials.files(as_of.window(horizons[-1]), bucket), ids)
-            by_horizon = {}
-            for horizon in horizons:
+            db.define("features/macros")
+            for horizon, spending in categories.sum_up(bucket, as_of, horizons, ids):
                 window = as_of.window(horizon)
-                db.connection.register("partials", months.since(window[0]))
-                by_horizon[horizon] = _standard_columns(db, settings, window, ids)
-        for horizon, spending in categories.sum_up(bucket, as_of, horizons, ids):
-            window, standard = as_of.window(horizon), by_horizon[horizon]
-            columns = standard | constant | categories.columns(*spending, standard["Val_Dt_Tran"])
-            columns |= _own_columns(settings, partials, bucket, window, ids)
-            measured.append(measure(catalogue, columns, names, horizon, len(ids)))
-            named = {column_name(name, horizon): columns[name] for name in names}
-            tables[horizon] = pa.table({"client_id": ids, **named})
-        return tables, measured, unlisted
+                columns = _standard_columns(db, settings, window, totals.tables.pop(horizon))
+                columns |= constant | categories.columns(*spending, columns["Val_Dt_Tran"])
+                columns |= _own_columns(settings, partials, bucket, window, ids)
+                measured.append(measure(catalogue, columns, names, horizon, len(ids)))
+                named = {column_name(name, horizon): columns[name] for name in names}
+                tables[horizon] = pa.table({"client_id": ids, **named})
+            of_short = build_short(db, bucket, windows, short) if len(windows) else None
+        return _Part(tables, of_short, measured, unlisted)
 
-    def build_short(bucket: int, resources: Resources) -> pa.Table | None:
-        windows = all_windows.filter(pc.field("bucket") == bucket).drop_columns("bucket")
-        if not len(windows):
-            return None
-        whole, ids = as_of.window(model_horizon), windows["client_id"]
-        with connect(resources, work) as db:
-            numbers = hide_early_months(db, partials.files(whole, bucket), windows, as_of)
-            columns = _standard_columns(db, settings, whole, numbers)
-        lengths, distinct = by_length(windows), pa.chunked_array([ids.unique()])
-        sums, own = [], []
-        for months, spending in categories.sum_up(bucket, as_of, [*lengths], distinct):
-            places = pc.index_in(lengths[months], value_set=distinct).to_numpy()
+    def build_short(db: Database, bucket: int, windows: pa.Table, totals: WindowTotals) -> pa.Table:
+        whole, lengths = as_of.window(model_horizon), by_length(windows)
+        chosen, sums, own = [], [], []
+        for months, spending in categories.sum_up(bucket, as_of, [*lengths], totals.clients):
+            places = pc.index_in(lengths[months], value_set=totals.clients).to_numpy()
+            chosen.append(totals.tables[months].take(places))
             sums.append(np.stack(spending)[:, :, places])
             own.append(_own_columns(settings, partials, bucket, whole[-months:], lengths[months]))
+        columns = _standard_columns(db, settings, whole, pa.concat_tables(chosen))
+        columns[TENURE] = windows["months"].to_numpy().astype(float)  # as if they joined then
         spent, payments = np.concatenate(sums, axis=2)
         columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
-        columns |= of_clients.columns(ids)[0]
+        columns |= of_clients.columns(windows["client_id"])[0]
         columns |= {name: np.concatenate([each[name] for each in own]) for name in own[0]}
         named = {column_name(name, model_horizon): columns[name] for name in names}
-        return pa.table({**dict(zip(windows.column_names, windows.columns, strict=True)), **named})
+        return pa.table({name: windows[name] for name in WINDOW_KEYS} | named)
 
     files = {horizon: folder / f"features_l{horizon}m.parquet" for horizon in horizons}
     measurements, unlisted_clients = [], 0
-    buckets, parts = range(partials.buckets), _parts(clients, settings.resources)
+    short_file, parts = work / "short_windows.parquet", _parts(clients, settings.resources)
     with ExitStack() as stack:
         writers = {months: stack.enter_context(parquet_writer(files[months])) for months in files}
-        for tables, measured, unlisted in spread("features", build, parts, settings.resources):
-            for horizon, table in tables.items():
+        write_short = stack.enter_context(parquet_writer(short_file))
+        for part in spread("features", build, parts, settings.resources):
+            for horizon, table in part.tables.items():
                 writers[horizon](table)
-            measurements += measured
-            unlisted_clients += unlisted
-    all_windows = list_windows(settings, clients, model_horizon, work)
-    short_file = work / "short_windows.parquet"
-    with parquet_writer(short_file) as write:
-        for table in filter(None, spread("features", build_short, buckets, settings.resources)):
-            write(table)
+            if part.short_windows:
+                write_short(part.short_windows)
+            measurements += part.measured
+            unlisted_clients += part.unlisted_clients
     written = FeatureTables(
         files,
         client_table,
@@ -136,7 +141,7 @@ def _parts(clients: Clients, resources: Resources) -> list[tuple[int, slice]]:
     return [
         (bucket, slice(start, start + size))
         for bucket, file in enumerate(clients.eligible)
-        for start in range(0, pq.read_metadata(file).num_rows, size)
+        for start in range(0, pq.read_metadata(file).num_rows or 1, size)
     ]
 
 
@@ -151,9 +156,9 @@ def checked_client_table(
 
 
 def _standard_columns(
-    db: Database, settings: Settings, window: list[Month], ids: pa.ChunkedArray
+    db: Database, settings: Settings, window: list[Month], totals: pa.Table
 ) -> dict[str, Floats]:
-    db.define("features/macros")
+    db.connection.register("totals", totals)
     table = db.arrow(
         "features/features",
         as_of=window[-1].index,
@@ -162,8 +167,6 @@ def _standard_columns(
         window_days=sum(month.days for month in window),
         money_scale=settings.features.money_scale,
     )
-    # A client that the query lost gets NaN, which stops the gate.
-    table = table.take(pc.index_in(ids, value_set=table["client_id"])).drop_columns("client_id")
     return {name: table[name].cast(pa.float64()).to_numpy() for name in table.column_names}
 
 

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pandas as pd
@@ -89,3 +90,25 @@ def test_joiners_are_told_from_leavers_and_rest_on_their_own_months(make_run, tm
     for name in ("Val_POS", "Val_Cat_food", "Spent"):
         assert windows[name].tolist() == windows["months"].map(spent).tolist()
     assert windows["Months_As_Client"].tolist() == windows["months"].tolist()
+
+
+def test_a_joiner_needs_no_eligible_client_in_their_bucket(make_run, tmp_path, monkeypatch):
+    bank = simulate(tmp_path / "bank", 6, 4, start=Month.parse("2025-01"))
+    rows = pd.concat(map(pd.read_parquet, bank.transactions))
+    is_early = (rows["client_id"] > rows["client_id"].min()) & (rows["timestamp"] < "2025-02")
+    rows[~is_early].to_parquet(file := tmp_path / "rows.parquet")
+    rule = {"months": 4, "min_months": 4, "min_inflow": 0, "min_debits": 1}
+    sections = {"source": {"files": [file]}, "features": {"horizons": [4]}, "eligibility": rule}
+
+    def short_windows():
+        run = make_run("2025-04", **sections)
+        clients, features = compute_features(run)
+        windows = pd.read_parquet(features.short_windows)
+        shutil.rmtree(run.workspace.root)
+        return len(clients.eligible), windows.set_index(["client_id", "months"]).sort_index()
+
+    _, in_one = short_windows()
+    monkeypatch.setattr("banksom.ledger.buckets.BUCKET_ROWS_PER_GB", 10)
+    buckets, in_many = short_windows()
+    assert buckets >= 4 and in_many["is_joiner"].sum() >= 4
+    pd.testing.assert_frame_equal(in_many, in_one, check_exact=True)

@@ -1,0 +1,91 @@
+"""Adding up the partials over windows, a month at a time, from the latest back.
+
+Each window carries on from the shorter one, so every month is read and added once. Grouping in
+SQL takes twice as long.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from banksom.arrays import Floats
+from banksom.features.partials import Partials
+from banksom.months import Month
+
+# The columns that get a `total`, those that also get `months` and `latest`, and those `by_month`.
+ADDED = re.compile(r"^(value|count|sum)_|_(spent|payments|days)$|_above_")
+COUNTED = re.compile(r"^count_|_(spent|payments)$")
+LISTED = re.compile(r"first_month|last_flow_on|opening_balance|spend_|value_credit")
+
+
+def add_up(partials: Partials, bucket: int, window: list[Month], *totals: "WindowTotals") -> None:
+    for month in reversed(window):
+        with pq.ParquetFile(partials.of(month, bucket).clients, pre_buffer=False) as file:
+            rows = file.read(use_threads=False).combine_chunks()
+        for each in totals:
+            each.add(month, rows)
+
+
+class WindowTotals:
+    """`tables` gets one for each length of window, with a row for each of the clients.
+
+    In it a column of the partials is a struct, whose fields sql/features/macros.sql explains.
+    """
+
+    def __init__(self, clients: pa.ChunkedArray, lengths: Collection[int]) -> None:
+        self.clients, self.lengths, size = clients, lengths, len(clients)
+        self.tables: dict[int, pa.Table] = {}
+        self.length = 0
+        # Money is added as whole ten-thousandths, which a double holds exactly up to 900 billion.
+        self.sums: dict[str, Floats] = defaultdict(lambda: np.zeros(size))
+        self.units: dict[str, int] = {}
+        self.months: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(size, np.int32))
+        self.latest: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(size, np.int32))
+        self.lists: dict[str, list[pa.Array]] = defaultdict(list)
+
+    def add(self, month: Month, rows: pa.Table) -> None:
+        if len(self.tables) == len(self.lengths):
+            return
+        found = pc.index_in(self.clients, value_set=rows["client_id"]).combine_chunks()
+        places = found.fill_null(len(rows)).to_numpy().astype(np.intp)
+        for name in filter(LISTED.search, rows.column_names):
+            self.lists[name].append(rows[name].take(found).combine_chunks())
+        for name in filter(ADDED.search, rows.column_names):
+            column, scale = rows[name].combine_chunks(), getattr(rows[name].type, "scale", 0)
+            if scale:
+                column = column.cast(pa.decimal64(18, scale), safe=False).view(pa.int64())
+            values = np.pad(column.to_numpy(), (0, 1)).take(places)  # 0 for a client not yet seen
+            self.sums[name] += values
+            self.units[name] = 10**scale
+            if COUNTED.search(name):
+                is_used, latest = values > 0, self.latest[name]
+                self.months[name] += is_used
+                np.maximum(latest, is_used * np.int32(month.index), out=latest)
+        self.length += 1
+        if self.length in self.lengths:
+            self.tables[self.length] = self._table()
+
+    def _table(self) -> pa.Table:
+        fields: dict[str, dict[str, object]] = defaultdict(dict)
+        for name, sums in self.sums.items():
+            fields[name]["total"] = sums / self.units[name]
+        for name, months in self.months.items():
+            fields[name] |= {"months": months.copy(), "latest": self.latest[name].copy()}
+        for name, columns in self.lists.items():
+            fields[name]["by_month"] = _side_by_side(columns)
+        return pa.table(
+            {name: pa.StructArray.from_arrays([*f.values()], [*f]) for name, f in fields.items()}
+        )
+
+
+def _side_by_side(columns: list[pa.Array]) -> pa.ListArray:
+    """A list for each row, of its value in each column."""
+    cells = np.arange(len(columns) * len(columns[0]), dtype=np.int32)
+    values = pa.concat_arrays(columns).take(cells.reshape(len(columns), -1).T.ravel())
+    return pa.ListArray.from_arrays(np.append(cells[:: len(columns)], len(cells)), values)
