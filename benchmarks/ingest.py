@@ -13,6 +13,7 @@ from banksom.catalogue.channels import FLOW_TYPES
 from banksom.io.database import connect
 from banksom.io.reading.formats import open_table
 from banksom.ledger import ingest, mapping
+from banksom.ledger.plain_ids import seem_plain
 from banksom.settings import Settings
 from banksom.settings.resources import usable_cores
 from banksom.workspace import Workspace
@@ -87,7 +88,8 @@ def main():
             with open_table(db, text, source) as table:
                 fields = mapping.find_fields(table, source)
                 style = mapping.find_style(db, table, source, fields, mapping.Hints(), whole=False)
-                mapping.define_mapped(db, table, source, fields, style)
+                is_plain = seem_plain(db, table, fields)
+                mapping.define_mapped(db, table, source, fields, style, is_plain)
                 scan(
                     "mapped",
                     [*(name.replace("timestamp", "booked_at") for name in types), "problem"],

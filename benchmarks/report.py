@@ -17,7 +17,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.cli.session import prefect_running
 from banksom.features.clients import Clients
 from banksom.features.store import FeatureTables
 from banksom.io.parquet import parquet_writer
@@ -84,11 +83,12 @@ def measure(folder: Path, clients: int) -> dict[str, float]:
     started = time.perf_counter()
     read_columns(results / "features_l12m.parquet")
     read = time.perf_counter() - started
-    # The features are profiled where the segments are named.
-    profiles = timings["names and labels"] + timings["profiles"]
+    # The features are profiled where the segments are named. Without Prefect, a stage is timed
+    # under its function's name.
+    profiles = timings["label_clients"] + timings["profile_segments"]
     return {
         "profiles s": profiles,
-        "report s": timings["report"],
+        "report s": timings["report_on_segments"],
         "profiles / read": profiles / read,
         "report MB": (results / "report.html").stat().st_size / 1e6,
     }
@@ -102,10 +102,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if not options.no_demo:
             time_demo(Path(scratch, "demo"))
-        server = Workspace(Path(scratch, "server"))
-        server.create()
-        with prefect_running(server):
-            table = {n: measure(Path(scratch, str(n)), n) for n in options.clients}
+        table = {n: measure(Path(scratch, str(n)), n) for n in options.clients}
     print(pd.DataFrame(table).T.rename_axis("clients").round(2).to_string())
 
 

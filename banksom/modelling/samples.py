@@ -26,7 +26,7 @@ from banksom.settings.resources import Resources
 LARGEST_SAMPLE_AT_LEAST = 10_000
 ANY_SAMPLE_AT_LEAST = 10
 FIT_BYTES_A_VALUE = 40
-"""A fit holds about seven copies of its sample. A quarter of the memory stays for all else."""
+"""A fit holds about seven float32 copies of its sample, and the rest is room for all else."""
 
 
 @dataclass(frozen=True)
