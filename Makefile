@@ -4,8 +4,8 @@ INSTALL ?= $(BIN)/pip install
 UV ?= $(BIN)/uv
 ENVS ?= .venv
 NEWEST_PYTHON ?= 3.14
-# More workers than cores, since many tests wait for a server.
-PYTEST := -m pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
+# One more worker than cores, since many tests wait for a server.
+PYTEST := -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo install test test-lowest test-newest lint
 
