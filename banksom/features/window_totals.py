@@ -1,7 +1,7 @@
 """Adding up the partials over windows, a month at a time, from the latest back.
 
 Each window carries on from the shorter one, so every month is read and added once. Grouping in
-SQL takes twice as long.
+SQL is slower.
 """
 
 import re

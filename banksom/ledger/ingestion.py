@@ -214,13 +214,12 @@ class _Cache:
         # A file that outweighs the others together gets the whole machine.
         jobs = round(sum(sizes) / max(*sizes, 1)) if sizes else 0
 
-        def read(place: int) -> Extract | None:
-            file, left = unread[place], len(unread) - place  # the last ones take the idle cores
+        def read(file: _File) -> Extract | None:
             with suppress(AmbiguousError):
-                return self._stored(file) or self._read(file, Hints(), jobs=min(jobs, left))
+                return self._stored(file) or self._read(file, Hints(), jobs=jobs)
             return None
 
-        extracts = side_by_side(read, range(len(unread)), self.settings.resources, jobs)
+        extracts = side_by_side(read, unread, self.settings.resources, jobs)
         by_key = {file.key: extract for file, extract in zip(unread, extracts, strict=True)}
         return {file: _named(extract, file) for file in files if (extract := by_key[file.key])}
 
