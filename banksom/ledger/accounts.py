@@ -130,7 +130,7 @@ def _verify(part: Part, month: Month, scratch: Path) -> None:
 def _refuse_other_ids(
     db: Database, holders: SourceFile, listings: list[Path], *, is_any_held: bool
 ) -> None:
-    view_rows(db, "stored", [listing / "accounts.parquet" for listing in listings])
+    db.view("stored", [listing / "accounts.parquet" for listing in listings])
     db.connection.table("holders").unique("account_id as client_id").create_view("client_table")
     db.table("ledger/respelled_clients")
     if differences := respellings(db):

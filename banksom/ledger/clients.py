@@ -13,7 +13,7 @@ from banksom.io.reading.typed import keep_rows
 from banksom.ledger.fetching import SourceFile
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.mapping import id_columns
-from banksom.ledger.storage import view_rows
+from banksom.ledger.storage import view_accounts
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.settings.source import Source
@@ -74,7 +74,7 @@ def require_matching_clients(
     name = f"The client table {ledger.client_file.name}"
     with connect(settings.resources, scratch) as db:
         db.view("client_table", [client_table])
-        view_rows(db, "stored", ledger.files(month))
+        view_accounts(db, "stored", ledger.files(month))
         clients, listed, matched = db.frame("ledger/client_matches").to_numpy()[0]
         if matched == clients:
             return
@@ -87,7 +87,7 @@ def require_matching_clients(
             )
         if matched >= max(LEAST_OF_CLIENTS * clients, LEAST_OF_FEWER * min(clients, listed)):
             return
-        view_rows(db, "stored", ledger.files(month))
+        view_accounts(db, "stored", ledger.files(month))
         if not listed:
             cause = f"It has no row for {month} or earlier"
         elif db.frame("ledger/listed_accounts")["count_listed"].item() > matched:
@@ -107,7 +107,7 @@ def _respellings(db: Database, ledger: Ledger, month: Month) -> dict[str, int]:
     if not len(db.connection.table("respelled_clients")):
         return {}
     # 7 may be a client beside 007, and have no rows in this month.
-    view_rows(db, "stored", [f for m in ledger.months if m <= month for f in ledger.files(m)])
+    view_accounts(db, "stored", [f for m in ledger.months if m <= month for f in ledger.files(m)])
     return respellings(db)
 
 

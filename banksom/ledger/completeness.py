@@ -5,11 +5,10 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from banksom.arrays import Indices
+from banksom.ledger.storage import read_accounts
 from banksom.months import Month
 
 FINAL_DAYS = 4
@@ -48,13 +47,17 @@ def _following(
 
 def daily_clients(files: Sequence[Path], month: Month) -> Indices:
     """How many clients have a row on each day."""
-    tables = [pq.ParquetFile(file).read(["client_id", "booked_at"]) for file in files]
-    if not tables:
-        return np.zeros(month.days, np.intp)
-    rows = pa.concat_tables(tables, promote_options="permissive")
-    pairs = pa.table({"client": rows["client_id"], "day": pc.day(rows["booked_at"])})
-    days = pairs.group_by(["client", "day"]).aggregate([])["day"].to_numpy()
-    return np.bincount(days - 1, minlength=month.days)
+    accounts, starts = read_accounts(files)
+    clients = accounts["client_id"].combine_chunks().dictionary_encode()
+    client_of_account = clients.indices.to_numpy()
+    has_row = np.zeros((month.days, len(clients.dictionary)), np.bool_)
+    for file, start in zip(files, starts, strict=True):
+        with pq.ParquetFile(file) as opened:
+            rows = opened.read(["account_number", "booked_at"])
+        days = rows["booked_at"].to_numpy().astype("M8[D]") - np.datetime64(month.first_day)
+        own = client_of_account[start:].take(rows["account_number"].to_numpy())
+        has_row[days.view(np.int64), own] = True
+    return np.asarray(has_row.sum(axis=1))
 
 
 def is_finished(own: Indices, earlier: Sequence[Indices]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -9,8 +10,17 @@ from pydantic import TypeAdapter
 from banksom.io.database import Database, sql_text
 from banksom.ledger.extract import Extract
 from banksom.ledger.ledger import Part
-from banksom.ledger.storage import Tally, is_intact, stored_files, tally, verify_entry, view_rows
+from banksom.ledger.storage import (
+    Tally,
+    is_intact,
+    stored_files,
+    verify_entry,
+    view_rows,
+    view_without_ids,
+)
+from banksom.ledger.writing import write_partitions
 from banksom.months import Month
+from banksom.settings.resources import Resources
 from banksom.workspace.cache import new_entry
 from banksom.workspace.fingerprints import fingerprint
 
@@ -21,6 +31,7 @@ _JSON = TypeAdapter(Tally)
 
 def merge_month(
     db: Database,
+    resources: Resources,
     month: Month,
     extracts: Sequence[Extract],
     cache: Path,
@@ -40,26 +51,33 @@ def merge_month(
         for rows in folders:
             verify_entry(rows.parent, stored_files(rows, month), scratch)
         with new_entry(part.entry, scratch) as folder:
-            merged = _without_duplicates(db, month, part, extracts[0].buckets, folder / "rows")
+            merged = _without_duplicates(db, resources, month, part, extracts, folder / "rows")
             (folder / "tally.json").write_bytes(_JSON.dump_json(merged))
     merged = _JSON.validate_json((part.entry / "tally.json").read_bytes())
     return part if merged == total else Part(part.entry, (part.entry / "rows",), merged)
 
 
 def _without_duplicates(
-    db: Database, month: Month, part: Part, buckets: int, target: Path
+    db: Database,
+    resources: Resources,
+    month: Month,
+    part: Part,
+    extracts: Sequence[Extract],
+    target: Path,
 ) -> Tally:
     def files(bucket: int | None = None) -> list[Path]:
         return [file for folder in part.folders for file in stored_files(folder, month, bucket)]
 
     if not len(_duplicate_hashes(db, files(), part.tally.ids)):
         return part.tally
-    for bucket in filter(files, range(buckets)):
-        folder = target / f"month={month.index}" / f"bucket={bucket}"
-        folder.mkdir(parents=True)
+    columns = [*dict.fromkeys(name for extract in extracts for name in extract.columns)]
+    query, total = sql_text("ledger/without_duplicates"), Tally()
+    for bucket in filter(files, range(extracts[0].buckets)):
         view_rows(db, "stored", files(bucket))
-        db.write("ledger/without_duplicates", folder / "rows.parquet")
-    return tally(db, stored_files(target, month))
+        values: dict[str, Any] = {"month": month.index, "bucket": bucket}
+        written = write_partitions(db, resources, query, columns, target, **values)
+        total += written.tallies[month.index]
+    return total
 
 
 def shared_ids(db: Database, files: Sequence[Path], ids: int) -> tuple[int, ...]:
@@ -72,7 +90,7 @@ def shared_ids(db: Database, files: Sequence[Path], ids: int) -> tuple[int, ...]
 
 def _duplicate_hashes(db: Database, files: Sequence[Path], ids: int) -> np.ndarray:
     """Sorting hashes takes a fraction of the time and memory of grouping by id."""
-    view_rows(db, "stored", files)
+    view_without_ids(db, "stored", files)
     slices = 1 + ids // IDS_SORTED_AT_ONCE
     duplicates = []
     for number in range(slices):

@@ -16,7 +16,7 @@ from banksom.io.database import Database, connect, sql_text
 from banksom.ledger.extract import Extract
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
-from banksom.ledger.storage import stored_files, view_rows
+from banksom.ledger.storage import stored_files, view_accounts, view_rows
 from banksom.months import Month
 from banksom.settings.resources import Resources
 from banksom.workers import spread
@@ -111,7 +111,7 @@ def _summarise(memos: Memos, month: Month, resources: Resources, folder: Path) -
 def _write_summaries(db: Database, ledger: Ledger, month: Month, folder: Path) -> None:
     by_bucket = []
     for bucket in range(ledger.buckets):  # a bucket's clients fit in the processor's cache
-        view_rows(db, "stored", ledger.files(month, bucket))
+        view_accounts(db, "stored_accounts", ledger.files(month, bucket))
         by_bucket.append(db.arrow("delivery/client_totals"))
     db.connection.register("client_totals", pa.concat_tables(by_bucket))
     totals = folder / "totals.parquet"

@@ -88,7 +88,9 @@ def _ingest(settings: Settings, workspace: Workspace, files: Sequence[SourceFile
         extracts = _Cache(db, settings, root / "files", scratch, rehash).update(files, hashes)
         months = sorted({Month(index) for extract in extracts for index in extract.tallies})
         parts = {
-            month: merge_month(db, month, extracts, root / "months", scratch, rehash=rehash)
+            month: merge_month(
+                db, settings.resources, month, extracts, root / "months", scratch, rehash=rehash
+            )
             for month in months
         }
     kept = {extract.folder for extract in extracts} | {part.entry for part in parts.values()}

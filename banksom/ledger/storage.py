@@ -1,14 +1,20 @@
-"""Rows on disk: FOLDER/month=M/bucket=B/*.parquet, and the tallies that sum them up."""
+"""Rows on disk, and the tallies that sum them up.
+
+In FOLDER/month=M/bucket=B, each NAME.rows.parquet has numbers in place of its ids, and
+NAME.accounts.parquet lists the accounts that they stand for.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from banksom.errors import BanksomError
 from banksom.io.database import Database, literal_path, sql_text
@@ -17,6 +23,8 @@ from banksom.months import Month
 from banksom.workspace.cache import has_entry
 
 MARKS = ("content_hash", "day_of_month", "direction")
+ID_COLUMNS = ("client_id", "account_id")
+ROWS_SUFFIX, ACCOUNTS_SUFFIX = ".rows.parquet", ".accounts.parquet"
 
 
 class DamagedCacheError(BanksomError):
@@ -83,30 +91,59 @@ def marked(query: str, columns: Sequence[str]) -> str:
     return f"select {', '.join([*columns, *MARKS])} from ({rows})"
 
 
-def tally(db: Database, files: Sequence[Path]) -> Tally:
-    view_rows(db, "stored", files)
-    rows = db.connection.sql(marked("from stored", db.connection.view("stored").columns))
-    return sum(map(Tally.of, rows.to_arrow_reader()), Tally())
-
-
 def stored_files(folder: Path, month: Month, bucket: int | None = None) -> list[Path]:
     wanted = "*" if bucket is None else bucket
-    return sorted(folder.glob(f"month={month.index}/bucket={wanted}/*.parquet"))
+    return sorted(folder.glob(f"month={month.index}/bucket={wanted}/*{ROWS_SUFFIX}"))
+
+
+def accounts_file(rows: Path) -> Path:
+    return rows.with_name(rows.name.replace(ROWS_SUFFIX, ACCOUNTS_SUFFIX))
+
+
+def read_accounts(files: Sequence[Path]) -> tuple[pa.Table, list[int]]:
+    """The ids and `count_rows` of all the files' accounts, and where each file's begin."""
+    columns = pa.schema(dict.fromkeys(ID_COLUMNS, pa.string()) | {"count_rows": pa.int64()})
+    tables = []
+    for file in files:
+        with pq.ParquetFile(accounts_file(file), pre_buffer=False) as opened:
+            tables.append(opened.read(columns.names, use_threads=False))
+    together = pa.concat_tables([columns.empty_table(), *tables], promote_options="default")
+    return together, [0, *accumulate(map(len, tables))][:-1]
 
 
 def view_rows(db: Database, name: str, files: Sequence[Path], numbered: bool = False) -> None:
-    """Define a view with all the stored columns, whichever of them the files have.
+    """Define a view with the ids and all the stored columns, whichever of them the files have.
 
     If `numbered`, it also has each row's `file_index`.
     """
-    query = sql_text("ledger/no_rows")
-    if numbered:
-        query = f"select *, null::ubigint as file_index from ({query})"
+    accounts = _select("ledger/no_accounts", [*map(accounts_file, files)])
+    rows = _select("ledger/no_rows", files)
+    query = (
+        f"with stored_accounts as ({accounts}), numbered_rows as ({rows}) "
+        f"select * {'' if numbered else 'exclude (file_index)'} from ({sql_text('ledger/stored')})"
+    )
+    db.connection.execute(f"create or replace temp view {name} as {query}")
+
+
+def view_without_ids(db: Database, name: str, files: Sequence[Path]) -> None:
+    """As `view_rows`, for a query that needs no client or account."""
+    rows = _select("ledger/no_rows", files)
+    db.connection.execute(f"create or replace temp view {name} as {rows}")
+
+
+def view_accounts(db: Database, name: str, files: Sequence[Path]) -> None:
+    """For a query that needs the ids, and no row."""
+    accounts = _select("ledger/no_accounts", [*map(accounts_file, files)])
+    db.connection.execute(f"create or replace temp view {name} as {accounts}")
+
+
+def _select(columns: str, files: Sequence[Path]) -> str:
+    query = f"select *, null::ubigint as file_index from ({sql_text(columns)})"
     if files:
         paths = ", ".join(literal(literal_path(file)) for file in files)
         rows = f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
-        query += f"union all by name select *{', file_index' * numbered} from {rows}"
-    db.connection.execute(f"create or replace temp view {name} as {query}")
+        query += f" union all by name select *, file_index from {rows}"
+    return query
 
 
 def is_intact(entry: Path, scratch: Path, *, rehash: bool) -> bool:
@@ -115,8 +152,8 @@ def is_intact(entry: Path, scratch: Path, *, rehash: bool) -> bool:
 
 
 def verify_entry(entry: Path, files: Collection[Path], scratch: Path) -> None:
-    """Hash these files of a cache entry again, because a failing disk changes no stamp."""
-    if not has_entry(entry, scratch, reread=set(files)):
+    """Hash these files and their accounts again, because a failing disk changes no stamp."""
+    if not has_entry(entry, scratch, reread={*files, *map(accounts_file, files)}):
         raise DamagedCacheError(
             f"The workspace's cache was damaged in {entry}, and that part has been removed. The "
             "delivery is not at fault. Run again to rebuild it, and have the disk checked."

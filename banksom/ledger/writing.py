@@ -1,39 +1,26 @@
 """Writing rows into FOLDER/month=M/bucket=B/, in few files whatever order they come in."""
 
-import io
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from banksom.io.database import Database
 from banksom.ledger.storage import MARKS, Tally, marked
+from banksom.ledger.stored_file import ROW_GROUP_ROWS, StoredFile
 from banksom.settings.resources import Resources
 
 # Small enough to be sorted within the processor's cache, in memory that is used again.
 BATCH_ROWS = 1 << 16
-ROW_GROUP_ROWS = 1 << 16
-ROWS_AT_ONCE_PER_GB = 500_000
-# An unfinished file keeps a description of each of its row groups in memory.
-APPENDS_A_FILE = 64
+ROWS_AT_ONCE_PER_GB = 1_000_000
+ACCOUNTS_SHARE_OF_MEMORY = 0.2
 KEYS = ["month_index", "bucket"]
-PARQUET: dict[str, Any] = {
-    # Numbers as differences are smaller than compressed ones, and take half the time to write.
-    "column_encoding": dict.fromkeys(["booked_at", "amount", "balance"], "DELTA_BINARY_PACKED"),
-    "compression": dict.fromkeys(["client_id", "account_id", "transaction_id"], "lz4"),
-    "use_dictionary": ["type", "category", "currency"],
-    "store_decimal_as_integer": True,
-    "store_schema": False,
-    "write_statistics": False,
-}
 
 
 class Written(NamedTuple):
@@ -71,6 +58,7 @@ def write_partitions(
             if partitions.count_waiting >= min(at_once, ROW_GROUP_ROWS * len(partitions.waiting)):
                 for write in writing:
                     write.result()
+                partitions.limit_accounts(ACCOUNTS_SHARE_OF_MEMORY * resources.memory_gb * 1e9)
                 writing = [pool.submit(file.append, own) for file, own in partitions.hand_over()]
         for write in writing:
             write.result()
@@ -99,7 +87,7 @@ class _Partitions:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.count_waiting = folder, 0
-        self.files: dict[tuple[int, int], _File] = {}
+        self.files: dict[tuple[int, int], StoredFile] = {}
         self.waiting: dict[tuple[int, int], list[pa.RecordBatch]] = defaultdict(list)
         self.tallies: dict[int, Tally] = defaultdict(Tally)
 
@@ -121,11 +109,17 @@ class _Partitions:
             self.waiting[int(months[start]), int(buckets[start])].append(rows[start:end])
         self.count_waiting += len(rows)
 
-    def hand_over(self) -> list[tuple["_File", list[pa.RecordBatch]]]:
+    def hand_over(self) -> list[tuple[StoredFile, list[pa.RecordBatch]]]:
         waiting, self.waiting, self.count_waiting = self.waiting, defaultdict(list), 0
         for month, bucket in waiting.keys() - self.files.keys():
-            self.files[month, bucket] = _File(self.folder / f"month={month}" / f"bucket={bucket}")
+            folder = self.folder / f"month={month}" / f"bucket={bucket}"
+            self.files[month, bucket] = StoredFile(folder)
         return [(self.files[key], rows) for key, rows in waiting.items()]
+
+    def limit_accounts(self, most_bytes: float) -> None:
+        if sum(file.accounts_bytes for file in self.files.values()) > most_bytes:
+            for file in self.files.values():
+                file.forget_accounts()
 
     def finish(self) -> dict[int, Tally]:
         for file, rows in self.hand_over():
@@ -138,33 +132,3 @@ class _Partitions:
 def _runs(steps: np.ndarray) -> list[tuple[int, int]]:
     """The starts and ends of the runs of equal values, given the differences between neighbours."""
     return [*pairwise([0, *(np.flatnonzero(steps) + 1).tolist(), len(steps) + 1])]
-
-
-class _File:
-    """It is open only for a moment: there may be more of them than the system allows."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.buffer, self.appends = folder, io.BytesIO(), 0
-        self.writer: pq.ParquetWriter | None = None
-
-    def append(self, batches: list[pa.RecordBatch]) -> None:
-        rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
-        if self.writer is None:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self.path, self.appends = self.folder / f"{uuid4()}.parquet", 0
-            self.writer = pq.ParquetWriter(self.buffer, rows.schema, **PARQUET)
-        self.writer.write_batch(rows, row_group_size=2 * ROW_GROUP_ROWS)
-        self.appends += 1
-        self.finish() if self.appends == APPENDS_A_FILE else self._flush()
-
-    def finish(self) -> None:
-        if self.writer:
-            self.writer.close()
-            self.writer = None
-            self._flush()
-
-    def _flush(self) -> None:
-        with self.path.open("ab") as file:
-            file.write(self.buffer.getbuffer())
-        self.buffer.seek(0)
-        self.buffer.truncate()

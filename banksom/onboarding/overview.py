@@ -26,7 +26,7 @@ from banksom.ledger import Ledger, load_client_table, mapping
 from banksom.ledger.delivery import missing_days
 from banksom.ledger.findings import limits
 from banksom.ledger.gate import count_rows, measure_ledger
-from banksom.ledger.storage import view_rows
+from banksom.ledger.storage import view_without_ids
 from banksom.months import Month
 from banksom.onboarding.categories import sensitive
 from banksom.onboarding.thresholds import sample_partials
@@ -139,7 +139,7 @@ def _gaps(ledger: Ledger, month: Month) -> str:
 
 def _types(db: Database, settings: Settings, ledger: Ledger, as_of: Month) -> str:
     window = as_of.window(settings.longest_window)
-    view_rows(db, "stored", [file for month in window for file in ledger.files(month)])
+    view_without_ids(db, "stored", [file for month in window for file in ledger.files(month)])
     rows = db.frame("onboarding/types").to_numpy().tolist()
     title = f"Value by type, {max(window[0], ledger.months[0])} to {as_of}"
     return f"{title}\n{_table(['Type', 'Rows', 'Money in', 'Money out'], rows)}"

@@ -36,8 +36,13 @@ def ledger_month(db: Database, ledger: Ledger, month: Month) -> DuckDBPyRelation
 
 def ledger_columns(db: Database, ledger: Ledger, months: Sequence[Month]) -> list[str]:
     """Those that hold a value: most expectations would pass on a column that the extracts lack."""
-    rows = _transactions(db, [file for month in months for file in ledger.files(month)])
-    return [c for c in rows.columns if len(rows.filter(ColumnExpression(c).isnotnull()).limit(1))]
+
+    def has_value(column: str, month: Month) -> bool:
+        filled = ledger_month(db, ledger, month).filter(ColumnExpression(column).isnotnull())
+        return len(filled.limit(1)) > 0
+
+    columns = _transactions(db, []).columns
+    return [column for column in columns if any(has_value(column, month) for month in months)]
 
 
 def side_by_side(db: Database, files: Sequence[Path]) -> DuckDBPyRelation:

@@ -1,8 +1,8 @@
--- A row for each client of a month. This is the only query that reads all of the month's rows.
+-- A row for each client of a month, from the totals of its accounts.
 select
     client_id,
-    max(abs(amount))::double as largest_amount,
-    max(abs(balance))::double as largest_balance,
-    sum(abs(amount))::double as turnover
-from stored
+    max(largest_amount) as largest_amount,
+    max(largest_balance) as largest_balance,
+    sum(turnover) as turnover
+from stored_accounts
 group by client_id

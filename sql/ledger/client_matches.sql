@@ -1,4 +1,4 @@
--- One row: the clients of a month's stored rows, those of the client table, and those in both.
+-- One row: the clients of a month's stored accounts, those of the client table, and those in both.
 with clients as (
     select distinct client_id
     from stored

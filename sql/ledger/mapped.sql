@@ -14,8 +14,9 @@ with signed as (
                 then transaction_id
         end as transaction_id,
         case
+            when not getvariable('has_sides') and not getvariable('is_outflow') then size
             when marked_side is not null or size = 0 then size
-            when not getvariable('has_sides') then if(getvariable('is_outflow'), -size, size)
+            when not getvariable('has_sides') then -size
             when side = -1 then as_debit(size, getvariable('debit_sign'))
             when side = 1 then -as_debit(size, getvariable('credit_sign'))
             -- An event moves no money, so it may lack an amount and a direction.
@@ -45,13 +46,18 @@ completed as (
 
 select
     *,  -- noqa: AM04
+    -- One branch without its cast would make text of them all, which is several times slower.
     case
-        when coalesce(marked_side, credit_marked_side) = 1 then 'Cr'
-        when coalesce(marked_side, credit_marked_side) = -1 then 'Dr'
-        when size <> 0 and side = -1 then if(size > 0, 'debit positive', 'debit negative')
-        when size <> 0 and side = 1 then if(size > 0, 'credit positive', 'credit negative')
-        when size <> 0 then if(size > 0, 'positive', 'negative')
-        when credit_size <> 0 then if(credit_size > 0, 'credit positive', 'credit negative')
+        when coalesce(marked_side, credit_marked_side) = 1 then 'Cr'::outcome
+        when coalesce(marked_side, credit_marked_side) = -1 then 'Dr'::outcome
+        when side = -1 and size <> 0
+            then if(size > 0, 'debit positive'::outcome, 'debit negative'::outcome)
+        when side = 1 and size <> 0
+            then if(size > 0, 'credit positive'::outcome, 'credit negative'::outcome)
+        when size < 0 then 'negative'::outcome
+        when size > 0 then 'positive'::outcome
+        when credit_size < 0 then 'credit negative'::outcome
+        when credit_size > 0 then 'credit positive'::outcome
         else 'zero'::outcome
     end as notation,
     case

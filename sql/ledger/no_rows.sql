@@ -1,7 +1,6 @@
--- The stored columns. A file leaves out those that its source lacks.
+-- The columns of the stored rows. A file leaves out those that its source lacks.
 select
-    null::varchar as client_id,
-    null::varchar as account_id,
+    null::integer as account_number,
     null::timestamp as booked_at,
     null::decimal(18, 4) as amount,
     null::varchar as type,  -- noqa: RF04

@@ -4,5 +4,5 @@ select
     *,  -- noqa: AM04
     coalesce(year(booked_at) * 12 + month(booked_at) - 1, -1)::integer as month_index,
     if(problem is null, (hash(client_id) & ($buckets - 1)::ubigint)::integer, -1) as bucket,
-    coalesce(problem::outcome, notation::outcome) as outcome
+    coalesce(problem::outcome, notation) as outcome
 from mapped

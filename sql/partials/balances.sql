@@ -8,7 +8,7 @@ with peaks as (
         [b for b in daily if b > 0] as positive,
         list_max(positive) as peak,
         daily[list_position(daily, peak) + 1:] as after_peak
-    from daily_balances
+    from month_totals
 )
 
 select
@@ -18,15 +18,6 @@ select
     len([b for b in daily if b < 0]) as overdrawn_days,
     len(positive) as positive_days,
     coalesce(list_sum(positive), 0) as sum_positive_balance,
-    len([b for b in positive if b > 10 * getvariable('money_scale')]) as days_above_10,
-    len([b for b in positive if b > 100 * getvariable('money_scale')]) as days_above_100,
-    len([b for b in positive if b > 500 * getvariable('money_scale')]) as days_above_500,
-    len([b for b in positive if b > 1000 * getvariable('money_scale')]) as days_above_1000,
-    len([b for b in positive if b > 2500 * getvariable('money_scale')]) as days_above_2500,
-    len([b for b in positive if b > 5000 * getvariable('money_scale')]) as days_above_5000,
-    len([b for b in positive if b > 10000 * getvariable('money_scale')]) as days_above_10000,
-    len([b for b in positive if b > 20000 * getvariable('money_scale')]) as days_above_20000,
-    len([b for b in positive if b > 50000 * getvariable('money_scale')]) as days_above_50000,
     (peak - list_min(positive)) / peak as spend_ratio,
     len(after_peak) as days_after_peak,
     list_position([b * 10 <= peak for b in after_peak], true) as days_to_spend_90,

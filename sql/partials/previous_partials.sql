@@ -10,3 +10,4 @@ select distinct
     days_to_spend_25
 from closing_balances
 where client_id in (select previous_accounts.client_id from previous_accounts)
+order by first_month, client_id

@@ -4,6 +4,5 @@ select
     count(*) filter (-amount * 10 >= (balance - amount) * 9) as count_sweeps_90,
     count(*) filter (-amount * 10 >= (balance - amount) * 8) as count_sweeps_80,
     count(*) filter (-amount * 10 >= (balance - amount) * 7) as count_sweeps_70
-from movements
-where type_code = getvariable('cash') and amount < 0
+from withdrawals
 group by client_number

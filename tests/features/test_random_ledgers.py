@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from banksom.features.partials.chain import sort_by_time
+from banksom.features.partials.movements import ROW, sort_by_time
 from tests.features import plain
 from tests.features.harness import read_features, read_statuses, run_product
 from tests.features.ledgers import random_ledger
@@ -80,8 +80,10 @@ def test_accounts_of_any_length_are_put_in_order_of_time():
     lengths = [0, 1, 2, 99, 100, 101, 5000]
     bounds = np.cumsum([0, *lengths])
     times = np.random.default_rng(0).integers(0, 3000, bounds[-1])
-    ordered, positions = times.copy(), np.arange(len(times))
-    sort_by_time(ordered, positions, bounds)
+    rows = np.zeros(len(times), ROW)
+    rows["time"], rows["amount"] = times, np.arange(len(times))
+    sort_by_time(rows, bounds, np.empty(1, ROW))
+    ordered, positions = rows["time"], rows["amount"]
     for start, end in pairwise(bounds):
         assert ordered[start:end].tolist() == sorted(times[start:end])
         assert sorted(positions[start:end]) == [*range(start, end)]

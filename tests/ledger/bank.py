@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from banksom.io.database import connect
 from banksom.ledger import ingest
+from banksom.ledger.storage import view_rows
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 
@@ -77,6 +78,13 @@ def read_back(ledger):
                 query = "select client_id, booked_at, amount, type, balance from transactions"
                 found += db.connection.execute(query).fetchall()
     return sorted(found)
+
+
+def stored_frame(ledger, month):
+    """With all the stored columns, and money as decimals."""
+    with connect(Settings().resources) as db:
+        view_rows(db, "stored", ledger.files(month))
+        return db.connection.view("stored").to_arrow_table().to_pandas()
 
 
 def as_tuples(rows):

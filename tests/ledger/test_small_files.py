@@ -13,7 +13,7 @@ import pytest
 
 from banksom import progress
 from banksom.errors import BanksomError
-from banksom.ledger import batches, writing
+from banksom.ledger import batches, stored_file, writing
 from tests.ledger.bank import as_tuples, changed, load, make_rows, read_back, with_ids, write_csv
 
 ROWS = make_rows(clients=6, months=2, rows_a_month=8)
@@ -155,7 +155,7 @@ def test_a_large_file_in_no_order_makes_few_files_and_shows_progress(tmp_path, m
     rows = make_rows(clients=100, months=3, rows_a_month=60)
     file = write_csv(tmp_path / "all.csv", random.Random(0).sample(rows, len(rows)))
     monkeypatch.setattr(writing, "ROWS_AT_ONCE_PER_GB", 500)
-    monkeypatch.setattr(writing, "APPENDS_A_FILE", 5)
+    monkeypatch.setattr(stored_file, "APPENDS_A_FILE", 5)
     with caplog.at_level(logging.INFO, progress.log.name):
         ledger = load(tmp_path, file)
     for month in ledger.months:  # 18,000 rows come in nine lots

@@ -14,7 +14,15 @@ from banksom.months import Month
 from banksom.settings import Settings, load_settings
 from banksom.workspace import Workspace
 from banksom.workspace.run import new_run
-from tests.ledger.bank import as_tuples, changed, make_rows, read_back, with_ids, write_csv
+from tests.ledger.bank import (
+    as_tuples,
+    changed,
+    make_rows,
+    read_back,
+    stored_frame,
+    with_ids,
+    write_csv,
+)
 from tests.support import compute_features
 
 ROWS = with_ids(make_rows(clients=50))
@@ -50,7 +58,7 @@ def test_each_holder_gets_the_rows_once_and_the_gate_passes(tmp_path):
 @pytest.mark.parametrize("balance", [lambda row: row["balance"], None])
 def test_split_parts_are_equal_add_up_and_keep_the_balances_chained(tmp_path, balance):
     _, ledger = load(tmp_path, JOINT, changed(ROWS, balance=balance), joint="split")
-    stored = pd.concat(pd.read_parquet(ledger.files(month)) for month in ledger.months)
+    stored = pd.concat(stored_frame(ledger, month) for month in ledger.months)
     shared = stored[stored["account_id"] == ACCOUNTS[0]].sort_values("booked_at")
     whole = {row["timestamp"]: row for row in ROWS if row["client_id"] == ACCOUNTS[0]}
     for moment, parts in shared.groupby("booked_at"):

@@ -19,7 +19,15 @@ from banksom.months import Month
 from banksom.onboarding.drafting import draft_for_table
 from banksom.settings import Settings, load_settings
 from banksom.workspace import Workspace
-from tests.ledger.bank import as_tuples, changed, in_month, make_rows, read_back, write_csv
+from tests.ledger.bank import (
+    as_tuples,
+    changed,
+    in_month,
+    make_rows,
+    read_back,
+    stored_frame,
+    write_csv,
+)
 from tests.warehouse.servers import LOOPBACK, PASSWORD, Line
 from tests.warehouse.support import (
     COLUMNS,
@@ -110,7 +118,7 @@ def test_postgresql_types_names_and_rows_without_a_date(postgres, tmp_path):
         (str(UUID(int=7)), moment, Decimal("-12.5"), "pos", Decimal("1.234"))
         for moment in (datetime(2025, 3, 31, 23, 30), datetime(2025, 4, 1, 0, 30))
     ]
-    assert pq.read_table(ledger.files(MARCH))["account_id"].to_pylist() == [str(10**25 + 1)]
+    assert stored_frame(ledger, MARCH)["account_id"].tolist() == [str(10**25 + 1)]
 
     def unreadable(tolerance):
         settings = Settings(source=source | {"unreadable_tolerance": tolerance})

@@ -6,40 +6,13 @@ Money is int64 here: the digits of the ledger's DECIMAL(18, 4), so it stays exac
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from banksom.arrays import Ints
 from banksom.cluster.kernel import kernel
+from banksom.features.partials.movements import MICROSECONDS_A_DAY, Rows
+from banksom.ledger.money import UNIT, UNKNOWN
 
-Movements = NDArray[np.void]
-
-UNKNOWN = np.iinfo(np.int64).min
-ROUNDING = 10_000  # one unit of currency; a balance that is further off than this is a break
-MICROSECONDS_A_DAY = 86_400_000_000
-MOST_INSERTED = 100  # from this many rows on, insertion sort becomes Shell sort
-
-
-MOVEMENT = np.dtype(
-    [("time", np.int64), ("amount", np.int64), ("balance", np.int64), ("is_event", np.int64)]
-)
-"""A transaction; its time is in microseconds from the start of the month."""
-
-
-class Columns(NamedTuple):
-    """A month's transactions, account by account and in order of time."""
-
-    time: Ints
-    amount: Ints
-    balance: Ints
-    is_event: NDArray[np.bool_]
-
-
-class Room(NamedTuple):
-    """To work in, as long as the busiest account."""
-
-    rows: Movements
-    tied: Ints
-    """Three arrays."""
+ROUNDING = UNIT  # a balance that is further off than this is a break
 
 
 class Balances(NamedTuple):
@@ -95,7 +68,7 @@ def _sort(values: Ints) -> None:
 
 
 @kernel
-def _order_ties(tied: Movements, expected: int, room: Ints) -> tuple[float, int, int]:
+def _order_ties(tied: Rows, expected: int, room: Ints) -> tuple[float, int, int]:
     """(mismatch, opening, closing) of an account's rows that share one time.
 
     An event often shows the amount that was refused, so it moves the balance only if the
@@ -135,7 +108,7 @@ def _order_ties(tied: Movements, expected: int, room: Ints) -> tuple[float, int,
 
 
 @kernel
-def _end_of_tie(rows: Movements, start: int) -> int:
+def _end_of_tie(rows: Rows, start: int) -> int:
     end = start + 1
     while end < len(rows) and rows[end]["time"] == rows[start]["time"]:
         end += 1
@@ -143,7 +116,7 @@ def _end_of_tie(rows: Movements, start: int) -> int:
 
 
 @kernel
-def _first_balance(rows: Movements, room: Ints) -> int:
+def _first_balance(rows: Rows, room: Ints) -> int:
     """The balance before a new account's first row, from the first rows that leave no doubt."""
     doubtful = UNKNOWN
     start = moved = int(np.int64(0))  # not a literal, which numba would compile for apart
@@ -163,34 +136,16 @@ def _first_balance(rows: Movements, room: Ints) -> int:
 
 
 @kernel
-def sort_by_time(times: Ints, positions: Ints, bounds: Ints) -> None:
-    """Each account's `times`, and its `positions` with them. Most are nearly in order already."""
-    for account in range(len(bounds) - 1):
-        start, end = bounds[account], bounds[account + 1]
-        gap = 1 if end - start < MOST_INSERTED else (end - start) // 3
-        while gap:
-            for i in range(start + gap, end):
-                while i - gap >= start and times[i - gap] > times[i]:
-                    times[i], times[i - gap] = times[i - gap], times[i]
-                    positions[i], positions[i - gap] = positions[i - gap], positions[i]
-                    i -= gap
-            gap = gap // 3 + 1 if gap > 2 else gap - 1
-
-
-@kernel
 def follow_balances(
-    columns: Columns, bounds: Ints, client_of: Ints, space: Room, balances: Balances
+    movements: Rows, bounds: Ints, client_of: Ints, room: Ints, balances: Balances
 ) -> None:
     """Follow each account through a month, and add it to its client's `balances`.
 
     `balances.by_account` comes in as the month before left it, and UNKNOWN for a new account.
+    `room` is three arrays to work in, as long as the busiest account.
     """
-    room = space.tied
     for account, client in enumerate(client_of):
-        rows = space.rows[: bounds[account + 1] - bounds[account]]
-        for position, row in enumerate(rows, bounds[account]):
-            row["time"], row["is_event"] = columns.time[position], columns.is_event[position]
-            row["amount"], row["balance"] = columns.amount[position], columns.balance[position]
+        rows = movements[bounds[account] : bounds[account + 1]]
         balance = balances.by_account[account]
         is_new = balance == UNKNOWN
         if is_new:

@@ -1,9 +1,9 @@
-"""One bucket's month as arrays of integers, account by account and in order of time.
+"""One bucket's month as integers: client by client, account by account, and in order of time.
 
 Integers add up several times faster than text, and faster again when a client's rows lie together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,85 +11,154 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from banksom.arrays import Ints
-from banksom.features.partials import chain
-from banksom.features.partials.chain import UNKNOWN
+from banksom.catalogue.channels import EVENT_TYPES
+from banksom.cluster.kernel import kernel
+from banksom.ledger.money import UNKNOWN, digits
+from banksom.ledger.storage import ID_COLUMNS, read_accounts
 from banksom.months import Month
 
-MONEY = pa.decimal64(18, 4)
-KEYS = ["client_id", "account_id"]
-CODES = pa.dictionary(pa.int32(), pa.string())
-STORED = pa.schema(
-    {
-        "client_id": pa.string(),
-        "account_id": pa.string(),
-        "booked_at": pa.timestamp("us"),
-        "amount": pa.decimal128(18, 4),
-        "balance": pa.decimal128(18, 4),
-        "type": CODES,
-        "category": CODES,
-    }
+MICROSECONDS_A_DAY = 86_400_000_000
+MOST_INSERTED = 100  # from this many rows on, insertion sort becomes Shell sort
+DIRECTIONS = 3
+NO_CATEGORY = 0
+READ = ("account_number", "booked_at", "amount", "balance", "type", "category")
+
+ROW = np.dtype(
+    [
+        ("time", np.int64),  # microseconds from the start of the month
+        ("amount", np.int64),
+        ("balance", np.int64),
+        ("spelling", np.int32),  # of its category
+        ("kind", np.int16),  # see `type_and_direction`
+        ("is_event", np.bool_),
+    ],
+    align=True,
 )
+Rows = NDArray[np.void]
+
+
+class Types(NamedTuple):
+    names: Sequence[str]
+    is_flow: NDArray[np.bool_]
+    """Whether its rows count as credits and debits."""
 
 
 class Movements(NamedTuple):
+    client_ids: pa.Array
+    """All that have been seen, by their first month and then by id. So each keeps its number."""
     accounts: pa.Table
-    """`client_id`, `account_id` and last month's closing `balance`, also of those without rows."""
+    """`client_id` and `account_id`, also of those without rows."""
+    client_of_account: Ints
+    opening: Ints
+    """Each account's balance at the end of the month before."""
     bounds: Ints
     """Where each account's rows start, and where the last one's end."""
-    time: Ints
-    """Microseconds from the start of the month."""
-    amount: Ints
-    balance: Ints
-    types: pa.DictionaryArray
-    categories: pa.DictionaryArray
+    rows: Rows
+    spellings: pa.Array
+
+    @property
+    def client_bounds(self) -> Ints:
+        return self.bounds[self.client_of_account.searchsorted(np.arange(len(self.client_ids) + 1))]
 
 
-def read_movements(files: Sequence[Path], previous_accounts: pa.Table, month: Month) -> Movements:
-    rows = pa.concat_tables([STORED.empty_table(), *map(_read, files)], promote_options="default")
-    positions = np.arange(len(rows), dtype=np.int32)
-    ids = pa.table([rows["client_id"], rows["account_id"].fill_null(""), positions], [*KEYS, "row"])
-    # Two clients may use one account id, so an account is the pair.
-    used = ids.group_by(KEYS, use_threads=False).aggregate([("row", "list")])
-    numbered = used.select(KEYS).append_column("number", [positions[: len(used)]])
-    accounts = numbered.join(previous_accounts, KEYS, join_type="full outer", use_threads=False)
-    own_rows = used["row_list"].combine_chunks()
-    bounds = np.pad(own_rows.offsets.to_numpy(), (0, len(accounts) - len(used)), "edge")
-    bounds, order = bounds.astype(np.int64), own_rows.values.to_numpy().astype(np.int64)
-
-    time = rows["booked_at"].to_numpy().view(np.int64).take(order)
-    time -= np.datetime64(month.first_day, "us").astype(np.int64)
-    chain.sort_by_time(time, order, bounds)
-    return Movements(
-        accounts.sort_by("number").drop_columns("number").combine_chunks(),
-        bounds,
-        time,
-        *(digits(rows[name]).take(order) for name in ("amount", "balance")),
-        *(_codes(rows[name], order) for name in ("type", "category")),
-    )
+def type_and_direction(kinds: NDArray[np.integer]) -> tuple[Ints, Ints]:
+    """The direction is -1 for a debit, 1 for a credit and 0 for anything else."""
+    type_codes, rest = np.divmod(kinds.astype(np.int64), DIRECTIONS)
+    return type_codes, rest - 1
 
 
-def digits(column: pa.ChunkedArray) -> Ints:
-    """Money as whole ten-thousandths."""
-    whole = column.cast(MONEY, safe=False).combine_chunks().view(pa.int64())
-    found: Ints = (whole.fill_null(UNKNOWN) if whole.null_count else whole).to_numpy()
-    return found
+def read_movements(
+    files: Sequence[Path],
+    month: Month,
+    types: Types,
+    previous_clients: pa.ChunkedArray,
+    previous_accounts: pa.Table,
+) -> Movements:
+    listed, starts = read_accounts(files)
+    listed = listed.set_column(1, "account_id", listed["account_id"].fill_null(""))
+    both = pa.concat_tables([listed.select(ID_COLUMNS), previous_accounts.select(ID_COLUMNS)])
+    client_ids, clients = _number_clients(both["client_id"], previous_clients)
+    codes = both["account_id"].combine_chunks().dictionary_encode().indices.to_numpy()
+    _, firsts, numbers = np.unique(clients * len(both) + codes, True, True)
+    opening = np.full(len(firsts), UNKNOWN)
+    opening[numbers[len(listed) :]] = digits(previous_accounts["balance"])
+    bounds = np.zeros(len(firsts) + 1, np.int64)
+    np.add.at(bounds[1:], numbers[: len(listed)], listed["count_rows"].to_numpy())
+    bounds = bounds.cumsum()
+
+    rows, places = np.empty(bounds[-1], ROW), bounds.copy()
+    spellings, count_spellings = [pa.nulls(1, pa.string())], 1
+    for file, start in zip(files, starts, strict=True):
+        for batch in _row_groups(file):
+            own = _as_rows(batch, month, types)
+            if "category" in batch.column_names:
+                categories = batch["category"]
+                own["spelling"] = pc.add(categories.indices, count_spellings).fill_null(NO_CATEGORY)
+                spellings.append(categories.dictionary)
+                count_spellings += len(categories.dictionary)
+            _place(own, numbers[start:].take(batch["account_number"].to_numpy()), places, rows)
+    sort_by_time(rows, bounds, np.empty(1, ROW))
+    accounts, spelt = both.take(firsts), pa.concat_arrays(spellings)
+    return Movements(client_ids, accounts, clients[firsts], opening, bounds, rows, spelt)
 
 
-def money(whole: Ints) -> pa.Array:
-    is_unknown = whole == UNKNOWN
-    return pa.array(whole, mask=is_unknown if is_unknown.any() else None).view(MONEY)
+def _number_clients(ids: pa.ChunkedArray, previous: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    numbers = pc.index_in(ids, value_set=previous)
+    is_new = numbers.is_null()
+    new = ids.filter(is_new).unique().sort()
+    found = numbers.fill_null(0).to_numpy().astype(np.int64)
+    found[is_new.to_numpy()] = len(previous) + pc.index_in(ids.filter(is_new), new).to_numpy()
+    return pa.concat_arrays([*previous.chunks, new]), found
 
 
-def _read(path: Path) -> pa.Table:
-    stored = pq.read_schema(path).names
+def _row_groups(path: Path) -> Iterator[pa.RecordBatch]:
+    """One at a time, since fresh memory for whole columns takes longer than reading them."""
+    metadata = pq.read_metadata(path)
+    stored = [name for name in READ if name in metadata.schema.names]
     coded = [name for name in ("type", "category") if name in stored]
-    with pq.ParquetFile(path, read_dictionary=coded, pre_buffer=False) as file:
-        return file.read([name for name in STORED.names if name in stored], use_threads=False)
+    with pq.ParquetFile(path, metadata=metadata, read_dictionary=coded, pre_buffer=False) as file:
+        for group in range(metadata.num_row_groups):
+            yield from file.read_row_group(group, stored, use_threads=False).to_batches()
 
 
-def _codes(column: pa.ChunkedArray, order: Ints) -> pa.DictionaryArray:
-    if column.null_count == len(column):
-        return pa.nulls(len(column), CODES)
-    return pc.take(column.combine_chunks(), order, boundscheck=False)
+def _as_rows(batch: pa.RecordBatch, month: Month, types: Types) -> Rows:
+    rows, amounts = np.zeros(len(batch), ROW), digits(batch["amount"])
+    since = batch["booked_at"].to_numpy() - np.datetime64(month.first_day, "us")
+    rows["time"], rows["amount"] = since.view(np.int64), amounts
+    rows["balance"] = digits(batch["balance"]) if "balance" in batch.column_names else UNKNOWN
+    names, places = ["other"], np.zeros(1, np.intp)  # a row without a type is `other`
+    if "type" in batch.column_names:
+        names = [*batch["type"].dictionary.to_pylist(), *names]
+        places = batch["type"].indices.fill_null(len(names) - 1).to_numpy().astype(np.intp)
+    codes = np.array([*map(types.names.index, names)], np.int16)
+    directions = np.sign(amounts).astype(np.int16) * types.is_flow[codes].take(places)
+    rows["kind"] = (codes * DIRECTIONS + 1).take(places) + directions
+    rows["is_event"] = np.array([name in EVENT_TYPES for name in names]).take(places)
+    return rows
+
+
+@kernel
+def _place(batch: Rows, accounts: Ints, places: Ints, rows: Rows) -> None:
+    """A counting sort: `places` has where each account's next row goes."""
+    for position, account in enumerate(accounts):
+        rows[places[account]] = batch[position]
+        places[account] += 1
+
+
+@kernel
+def sort_by_time(rows: Rows, bounds: Ints, spare: Rows) -> None:
+    """Each account's rows. Most are nearly in order already."""
+    for account in range(len(bounds) - 1):
+        start, end = bounds[account], bounds[account + 1]
+        gap = 1 if end - start < MOST_INSERTED else (end - start) // 3
+        while gap:
+            for i in range(start + gap, end):
+                while i - gap >= start and rows[i - gap]["time"] > rows[i]["time"]:
+                    spare[0] = rows[i]
+                    rows[i] = rows[i - gap]
+                    rows[i - gap] = spare[0]
+                    i -= gap
+            gap = gap // 3 + 1 if gap > 2 else gap - 1

@@ -25,6 +25,7 @@ CODE = (
     "catalogue/c*.py",
     "features/own.py",
     "features/partials/*.py",
+    "ledger/money.py",
     "sql/partials/*.sql",
     "sql/ledger/transactions.sql",
 )

@@ -1,44 +1,69 @@
-"""Adding up rows by client and type. With numbers as keys, this needs none of SQL's hashing."""
+"""Adding up each client's rows by type or category. They lie together, so this needs no hashing."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from banksom.arrays import Ints
+from banksom.catalogue.categories import category_words
 from banksom.cluster.kernel import kernel
-from banksom.features.partials.movements import digits, money
+from banksom.features.partials.movements import (
+    DIRECTIONS,
+    MICROSECONDS_A_DAY,
+    Movements,
+    Rows,
+    type_and_direction,
+)
+from banksom.ledger.money import digits, money
+from banksom.months import Month
 
-DIRECTIONS = 3
-ENTRIES, TOTAL, AT_WEEKENDS, LAST_DAY = range(4)
+CLIENT, GROUP, ENTRIES, TOTAL, AT_WEEKENDS, LAST_DAY = range(6)
 MOST_MONEY = 10**18
 """In ten-thousandths, what DECIMAL(18, 4) cannot hold."""
+BLANKS = ("", "-", "null", "nan", "n/a", "#n/a", "\\n")
 
-Codes = NDArray[np.int8]
 
-
-def totals_by_type(movements: Mapping[str, Any], amounts: Ints, count_types: int) -> pa.Table:
-    """A row for each `client_number`, `type_code` and `direction` of each account's rows."""
-    client, type_code, direction, day, is_weekend = (
-        movements[name]
-        for name in ("client_number", "type_code", "direction", "day_of_month", "is_weekend")
-    )
-    first_rows, sums = np.empty(len(amounts), np.int64), np.empty((len(amounts), 4), np.int64)
-    kinds = type_code.astype(np.int16) * DIRECTIONS + direction + 1
-    cells = np.empty(count_types * DIRECTIONS, np.int64)
-    count = _add_up(client, kinds, amounts, day, is_weekend, cells, first_rows, sums)
-    first_rows, sums = first_rows[:count], sums[:count]
+def totals_by_type(movements: Movements, month: Month) -> pa.Table:
+    """A row for each `client_number`, `type_code` and `direction`."""
+    sums = _totals(movements, movements.rows["kind"].astype(np.int32), month)
+    type_codes, directions = type_and_direction(sums[GROUP])
     return pa.table(
         {
-            "client_number": client[first_rows],
-            "type_code": type_code[first_rows],
-            "direction": direction[first_rows],
-            "entries": sums[:, ENTRIES],
-            "total": money(sums[:, TOTAL]),
-            "at_weekends": money(sums[:, AT_WEEKENDS]),
-            "last_day": sums[:, LAST_DAY],
+            "client_number": sums[CLIENT],
+            "type_code": type_codes,
+            "direction": directions,
+            "entries": sums[ENTRIES],
+            "total": money(sums[TOTAL]),
+            "at_weekends": money(sums[AT_WEEKENDS]),
+            "last_day": sums[LAST_DAY],
+        }
+    )
+
+
+def tidy_categories(spellings: pa.Array) -> pa.DictionaryArray:
+    """The words of each spelling, or null for a blank."""
+    encoded = spellings.dictionary_encode()
+    words = [category_words(each) for each in encoded.dictionary.to_pylist()]
+    filled = pa.array([None if each in BLANKS else each for each in words], pa.string())
+    return filled.dictionary_encode().take(encoded.indices)
+
+
+def debits_by_category(movements: Movements, month: Month) -> pa.Table:
+    """A row for each client and category that it spent on."""
+    categories, rows = tidy_categories(movements.spellings), movements.rows
+    sums = np.zeros((LAST_DAY + 1, 0), np.int64)
+    if len(categories.dictionary):
+        groups = categories.indices.fill_null(-1).to_numpy().take(rows["spelling"])
+        groups[rows["kind"] % DIRECTIONS > 0] = -1  # they are no debits
+        sums = _totals(movements, groups, month)
+    return pa.table(
+        {
+            "client_number": sums[CLIENT].astype(np.int32),
+            "category": categories.dictionary.take(sums[GROUP]),
+            "spent_digits": sums[TOTAL],
+            "payments": sums[ENTRIES].astype(np.int32),
         }
     )
 
@@ -60,31 +85,42 @@ def debits_by_channel(
     }
 
 
+def _totals(movements: Movements, groups: NDArray[np.int32], month: Month) -> Ints:
+    """A column for each client and group. Rows of a negative group are left out."""
+    is_weekend = (np.arange(month.days) + month.first_day.weekday()) % 7 >= 5
+    cells, sums = np.full(groups.max(initial=0) + 1, -1), np.empty((6, len(groups)), np.int64)
+    count = _add_up(movements.rows, movements.client_bounds, groups, is_weekend, cells, sums)
+    return sums[:, :count]
+
+
 @kernel
 def _add_up(
-    clients: NDArray[np.int32],
-    kinds: NDArray[np.int16],
-    amounts: Ints,
-    days: Codes,
+    rows: Rows,
+    bounds: Ints,
+    groups: NDArray[np.int32],
     is_weekend: NDArray[np.bool_],
-    cell_of_kind: Ints,
-    first_rows: Ints,
+    cell_of_group: Ints,
     sums: Ints,
 ) -> int:
-    """A cell for each kind in each run of one client's rows. Returns how many there are."""
+    """Returns how many cells there are."""
     count = 0
-    for row in range(len(clients)):
-        if row == 0 or clients[row] != clients[row - 1]:
-            cell_of_kind[:] = -1
-        cell = cell_of_kind[kinds[row]]
-        if cell < 0:
-            cell = cell_of_kind[kinds[row]] = count
-            first_rows[cell], count = row, count + 1
-            sums[cell] = 0
-        size = abs(amounts[row])
-        sums[cell, ENTRIES] += 1
-        # At the limit a sum stays there, and SQL refuses it. It never wraps round.
-        sums[cell, TOTAL] = min(sums[cell, TOTAL] + size, MOST_MONEY)
-        sums[cell, AT_WEEKENDS] = min(sums[cell, AT_WEEKENDS] + size * is_weekend[row], MOST_MONEY)
-        sums[cell, LAST_DAY] = max(sums[cell, LAST_DAY], days[row])
+    for client in range(len(bounds) - 1):
+        first_cell = count
+        for position in range(bounds[client], bounds[client + 1]):
+            group = groups[position]
+            if group < 0:
+                continue
+            if cell_of_group[group] < first_cell:
+                sums[:, count] = 0
+                sums[CLIENT, count], sums[GROUP, count], cell_of_group[group] = client, group, count
+                count += 1
+            cell = cell_of_group[group]
+            size, day = abs(rows[position]["amount"]), rows[position]["time"] // MICROSECONDS_A_DAY
+            sums[ENTRIES, cell] += 1
+            # At the limit a sum stays there, and SQL refuses it. It never wraps round.
+            sums[TOTAL, cell] = min(sums[TOTAL, cell] + size, MOST_MONEY)
+            sums[AT_WEEKENDS, cell] = min(
+                sums[AT_WEEKENDS, cell] + size * is_weekend[day], MOST_MONEY
+            )
+            sums[LAST_DAY, cell] = max(sums[LAST_DAY, cell], day + 1)
     return count

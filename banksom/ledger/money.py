@@ -1,0 +1,24 @@
+"""Money as whole ten-thousandths, the digits of a DECIMAL(18, 4), so that arrays keep it exact."""
+
+import numpy as np
+import pyarrow as pa
+
+from banksom.arrays import Ints
+
+MONEY = pa.decimal64(18, 4)
+UNIT = 10_000
+UNKNOWN = np.iinfo(np.int64).min
+
+
+def digits(column: pa.Array | pa.ChunkedArray) -> Ints:
+    column = column.cast(MONEY, safe=False)
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    whole = column.view(pa.int64())
+    found: Ints = (whole.fill_null(UNKNOWN) if whole.null_count else whole).to_numpy()
+    return found
+
+
+def money(whole: Ints) -> pa.Array:
+    is_unknown = whole == UNKNOWN
+    return pa.array(whole, mask=is_unknown if is_unknown.any() else None).view(MONEY)
