@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,6 @@ from banksom.catalogue import Catalogue, Feature
 from banksom.catalogue.categories import POOLED, category_key
 from banksom.catalogue.features import category_features, category_of
 from banksom.features.partials import Partials
-from banksom.features.partials.store import MonthFiles
 from banksom.io.database import Database
 from banksom.months import Month
 
@@ -66,26 +66,25 @@ class Categories:
     ) -> Iterator[tuple[int, tuple[Floats, Floats]]]:
         """For each horizon, the spending and the payments as categories x clients."""
         spent, payments = sums = np.zeros((2, len(self._keys), len(clients)), np.int64)
+        listed = self._partials.client_ids(as_of, bucket) if sums.size else clients[:0]
+        of_number = pc.index_in(listed, value_set=clients).fill_null(-1).to_numpy().astype(np.int64)
         for months, month in enumerate(reversed(as_of.window(horizons[-1])), start=1):
             if sums.size and month in self._partials.folders:
-                self._add(self._partials.of(month, bucket), clients, *sums.reshape(2, -1))
+                file = self._partials.of(month, bucket).spending
+                self._add(file, of_number, len(clients), *sums.reshape(2, -1))
             if months in horizons:
                 yield months, (spent / 10_000, payments.astype(float))
 
     def _add(
-        self, files: MonthFiles, clients: pa.ChunkedArray, spent: Ints, payments: Ints
+        self, file: Path, of_number: Ints, count_clients: int, spent: Ints, payments: Ints
     ) -> None:
-        known = pq.read_table(files.clients, columns=["client_id", "client_number"])
-        found = pc.index_in(known["client_id"], value_set=clients)
-        of_number = np.empty(len(known), np.int64)
-        of_number[known["client_number"].to_numpy()] = found.fill_null(-1).to_numpy()
-        for rows in pq.read_table(files.spending, read_dictionary=["category"]).to_batches():
+        for rows in pq.read_table(file, read_dictionary=["category"]).to_batches():
             texts = rows["category"].dictionary.to_pylist()
             of_text = np.array([self._positions.get(text, -1) for text in texts], np.int64)
             category = of_text[rows["category"].indices.to_numpy()]
             client = of_number[rows["client_number"].to_numpy()]
             is_counted = (category >= 0) & (client >= 0)
-            cells = (category * len(clients) + client)[is_counted]
+            cells = (category * count_clients + client)[is_counted]
             np.add.at(spent, cells, rows["spent_digits"].to_numpy()[is_counted])
             np.add.at(payments, cells, rows["payments"].to_numpy()[is_counted].astype(np.int64))
 

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from banksom.arrays import Floats
+from banksom.arrays import Floats, Indices
 from banksom.features.partials import Partials
+from banksom.ledger.money import UNIT, digits
 from banksom.months import Month
 
 # The columns that get a `total`, those that also get `months` and `latest`, and those `by_month`.
@@ -25,11 +26,14 @@ LISTED = re.compile(r"first_month|last_flow_on|opening_balance|spend_|value_cred
 
 
 def add_up(partials: Partials, bucket: int, window: list[Month], *totals: "WindowTotals") -> None:
+    listed = partials.client_ids(window[-1], bucket)
+    places = [pc.index_in(each.clients, value_set=listed).to_numpy() for each in totals]
     for month in reversed(window):
         with pq.ParquetFile(partials.of(month, bucket).clients, pre_buffer=False) as file:
-            rows = file.read(use_threads=False).combine_chunks()
-        for each in totals:
-            each.add(month, rows)
+            names = [n for n in file.schema.names if ADDED.search(n) or LISTED.search(n)]
+            rows = file.read(names, use_threads=False).combine_chunks()
+        for each, own in zip(totals, places, strict=True):
+            each.add(month, rows, own.astype(np.intp))
 
 
 class WindowTotals:
@@ -49,20 +53,19 @@ class WindowTotals:
         self.latest: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(size, np.int32))
         self.lists: dict[str, list[pa.Array]] = defaultdict(list)
 
-    def add(self, month: Month, rows: pa.Table) -> None:
+    def add(self, month: Month, rows: pa.Table, places: Indices) -> None:
+        """`places` are the clients' rows, past the end for a client who is not yet seen."""
         if len(self.tables) == len(self.lengths):
             return
-        found = pc.index_in(self.clients, value_set=rows["client_id"]).combine_chunks()
-        places = found.fill_null(len(rows)).to_numpy().astype(np.intp)
+        found = pa.array(places, mask=places >= len(rows))
         for name in filter(LISTED.search, rows.column_names):
             self.lists[name].append(rows[name].take(found).combine_chunks())
         for name in filter(ADDED.search, rows.column_names):
-            column, scale = rows[name].combine_chunks(), getattr(rows[name].type, "scale", 0)
-            if scale:
-                column = column.cast(pa.decimal64(18, scale), safe=False).view(pa.int64())
-            values = np.pad(column.to_numpy(), (0, 1)).take(places)  # 0 for a client not yet seen
+            is_money = pa.types.is_decimal(rows[name].type)
+            column = digits(rows[name]) if is_money else rows[name].to_numpy()
+            values = np.append(column, column.dtype.type(0)).take(places, mode="clip")
             self.sums[name] += values
-            self.units[name] = 10**scale
+            self.units[name] = UNIT if is_money else 1
             if COUNTED.search(name):
                 is_used, latest = values > 0, self.latest[name]
                 self.months[name] += is_used

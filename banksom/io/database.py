@@ -82,6 +82,7 @@ def connect(resources: Resources, scratch: Path | None = None) -> Iterator[Datab
 
 def limits(resources: Resources, spill: Path) -> dict[str, Any]:
     return {
+        "async_threads": 0,  # they read local files no faster, and into fresh memory
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "enable_external_file_cache": False,  # it would copy all that is read into fresh memory

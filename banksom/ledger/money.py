@@ -7,13 +7,15 @@ from banksom.arrays import Ints
 
 MONEY = pa.decimal64(18, 4)
 UNIT = 10_000
+MOST_MONEY = 10**18
+"""What a DECIMAL(18, 4) cannot hold."""
 UNKNOWN = np.iinfo(np.int64).min
 
 
 def digits(column: pa.Array | pa.ChunkedArray) -> Ints:
     column = column.cast(MONEY, safe=False)
     if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     whole = column.view(pa.int64())
     found: Ints = (whole.fill_null(UNKNOWN) if whole.null_count else whole).to_numpy()
     return found

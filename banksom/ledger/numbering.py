@@ -1,6 +1,7 @@
 """Numbers in place of ids, which would be over half of what is stored, read and grouped.
 
-Arrow's dictionaries start afresh at every call, so this is a hash table of our own.
+Arrow's dictionaries start afresh at every call, so this is a hash table of our own. Positions in
+the text are unsigned, which spares numba its check for negative ones.
 """
 
 import numpy as np
@@ -109,7 +110,7 @@ def _text(ids: pa.StringArray) -> tuple[Unsigned, Text]:
 def _mix(ends: Unsigned, text: Text, hashes: NDArray[np.uint64]) -> None:
     for row, mixed in enumerate(hashes):
         for position in range(ends[row], ends[row + 1]):
-            mixed = (mixed ^ text[position]) * MULTIPLIER
+            mixed = (mixed ^ text[np.uint32(position)]) * MULTIPLIER
         hashes[row] = (mixed ^ (mixed >> np.uint64(32))) * MULTIPLIER
 
 
@@ -150,10 +151,10 @@ def _compare(
         if length != listed_ends[number + 1] - listed_start:
             is_other[row] = True
             continue
+        differences = 0
         for i in range(length):
-            if text[start + i] != listed_text[listed_start + i]:
-                is_other[row] = True
-                break
+            differences |= text[np.uint32(start + i)] ^ listed_text[np.uint32(listed_start + i)]
+        is_other[row] |= differences != 0
 
 
 @kernel

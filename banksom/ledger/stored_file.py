@@ -24,6 +24,7 @@ PARQUET: dict[str, Any] = {
     "use_dictionary": ["type", "category", "currency"],
     "store_decimal_as_integer": True,
     "store_schema": False,
+    "write_batch_size": 16_384,
     "write_statistics": False,
 }
 

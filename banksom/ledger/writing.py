@@ -76,7 +76,8 @@ def write_rows(batch: pa.RecordBatch, folder: Path) -> dict[int, Tally]:
 def _count_outcomes(batch: pa.RecordBatch, outcomes: dict[int, Counter[str]]) -> None:
     encoded, months = batch["outcome"].dictionary_encode(), batch["month_index"].to_numpy()
     names, first = encoded.dictionary.to_pylist(), int(months.min())
-    counts = np.bincount((months - first) * len(names) + encoded.indices.to_numpy())
+    cells = encoded.indices.to_numpy()
+    counts = np.bincount(cells if months.max() == first else (months - first) * len(names) + cells)
     for cell in np.flatnonzero(counts).tolist():
         month, name = divmod(cell, len(names))
         outcomes[first + month][names[name]] += int(counts[cell])
@@ -92,22 +93,13 @@ class _Partitions:
         self.tallies: dict[int, Tally] = defaultdict(Tally)
 
     def add(self, batch: pa.RecordBatch) -> None:
-        months, buckets = (batch[key].to_numpy() for key in KEYS)
-        if not len(used := np.flatnonzero(buckets >= 0)):
-            return
-        keys = (months[used] - months[used].min()) * (buckets.max() + 1) + buckets[used]
-        # NumPy sorts keys of up to 16 bits by radix.
-        order = used[np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")]
-        rows = batch.drop_columns(KEYS)
-        if keys.any() or len(used) < len(batch):
-            rows = pc.take(rows, order, boundscheck=False)
-        months, buckets = months[order], buckets[order]
-        for start, end in _runs(np.diff(months)):
-            self.tallies[int(months[start])] += Tally.of(rows[start:end])
-        rows = rows.drop_columns(MARKS)
-        for start, end in _runs(np.diff(months) | np.diff(buckets)):
-            self.waiting[int(months[start]), int(buckets[start])].append(rows[start:end])
-        self.count_waiting += len(rows)
+        if not (is_used := batch["bucket"].to_numpy() >= 0).all():
+            batch = batch.filter(is_used)
+        for month, of_month in _split(batch, "month_index"):
+            self.tallies[month] += Tally.of(of_month)
+            for bucket, rows in _split(of_month.drop_columns(MARKS), "bucket"):
+                self.waiting[month, bucket].append(rows)
+        self.count_waiting += len(batch)
 
     def hand_over(self) -> list[tuple[StoredFile, list[pa.RecordBatch]]]:
         waiting, self.waiting, self.count_waiting = self.waiting, defaultdict(list), 0
@@ -129,6 +121,15 @@ class _Partitions:
         return dict(sorted(self.tallies.items()))
 
 
-def _runs(steps: np.ndarray) -> list[tuple[int, int]]:
-    """The starts and ends of the runs of equal values, given the differences between neighbours."""
-    return [*pairwise([0, *(np.flatnonzero(steps) + 1).tolist(), len(steps) + 1])]
+def _split(batch: pa.RecordBatch, key: str) -> list[tuple[int, pa.RecordBatch]]:
+    """Each value of a column with its rows, without that column."""
+    if not len(batch):
+        return []
+    keys, rows = batch[key].to_numpy(), batch.drop_columns(key)
+    first, last = int(keys.min()), int(keys.max())
+    if first == last:
+        return [(first, rows)]
+    keys = (keys - first).astype(np.min_scalar_type(last - first))  # NumPy sorts these by radix
+    rows = pc.take(rows, keys.argsort(kind="stable"), boundscheck=False)
+    runs = enumerate(pairwise([0, *np.bincount(keys).cumsum().tolist()]), first)
+    return [(value, rows[start:end]) for value, (start, end) in runs if end > start]

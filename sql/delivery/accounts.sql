@@ -2,49 +2,48 @@
 -- before a row is the balance after another. Only the opening and the closing are left over.
 with ends as (
     select
-        client,
-        account_id,
+        hash(client, account_id) as account,
         unnest([balance::double - amount::double, balance::double]) as standing,
         unnest([1, -1]) as side
     from sampled
     where balance is not null and not is_event
+    -- Windows without an order of their own follow this one, in half the time.
+    order by account, standing
 ),
 
 stepped as (
     select
         *,
         -- Banks round: balances within one unit of each other count as the same.
-        coalesce(standing - lag(standing) over rising > 1, true) as is_step
+        coalesce(account <> lag(account) over () or standing - lag(standing) over () > 1, true)
+            as is_step
     from ends
-    window rising as (partition by client, account_id order by standing)
 ),
 
 levelled as (
     select
         *,
-        count_if(is_step) over (partition by client, account_id order by standing) as level_number
+        sum(is_step::integer) over (rows unbounded preceding) as level_number
     from stepped
 ),
 
 left_over as (
     select
-        client,
-        account_id,
+        account,
         min(standing) as standing,
         sum(side) as surplus
     from levelled
-    group by client, account_id, level_number
+    group by account, level_number
 ),
 
 chains as (
     select
-        client,
-        account_id,
+        account,
         sum(greatest(surplus, 0)) as count_pieces,
         min(standing) filter (surplus > 0) as opening,
         min(standing) filter (surplus < 0) as closing
     from left_over
-    group by client, account_id
+    group by account
 ),
 
 counts as (
@@ -65,4 +64,4 @@ select
     if(is_whole, chains.opening, null) as opening,
     if(is_whole, chains.closing, null) as closing
 from counts
-left join chains on counts.client = chains.client and counts.account_id = chains.account_id
+left join chains on hash(counts.client, counts.account_id) = chains.account

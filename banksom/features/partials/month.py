@@ -12,6 +12,9 @@ from banksom.arrays import Indices
 from banksom.catalogue.channels import OTHER
 from banksom.features.own import own_months, sandbox
 from banksom.features.partials import chain
+from banksom.features.partials.carried import Carried
+from banksom.features.partials.days import describe_days
+from banksom.features.partials.large_flows import flows_above
 from banksom.features.partials.movements import (
     DIRECTIONS,
     Movements,
@@ -20,7 +23,6 @@ from banksom.features.partials.movements import (
     type_and_direction,
 )
 from banksom.features.partials.store import MonthFiles
-from banksom.features.partials.thresholds import days_above, flows_above
 from banksom.features.partials.totals import (
     debits_by_category,
     debits_by_channel,
@@ -28,18 +30,19 @@ from banksom.features.partials.totals import (
     totals_by_type,
 )
 from banksom.io.database import Database
-from banksom.io.parquet import OPTIONS
 from banksom.ledger.money import digits, money
 from banksom.months import Month
 from banksom.settings import Settings
 
-CARRIED = "columns('^(client_id|first_month|peak_balance|days_(after|to)_.*)$')"
-
 
 def summarise_month(
-    db: Database, stored: Sequence[Path], month: Month, settings: Settings, files: MonthFiles
+    db: Database,
+    stored: Sequence[Path],
+    month: Month,
+    settings: Settings,
+    previous: Carried,
+    files: MonthFiles,
 ) -> None:
-    """Needs the views `previous_partials` and `previous_accounts`."""
     catalogue = settings.features.catalogue
     channels = [*catalogue.channels, OTHER.code]
     of_type = [catalogue.channel_of_type.get(name) for name in catalogue.types]
@@ -48,10 +51,9 @@ def summarise_month(
     db.connection.execute("set arrow_output_version = '1.5'")  # DECIMAL(18) leaves as 64 bits
     codes = {"type_code": range(len(types.names)), "kind": types.names}
     db.connection.register("types", pa.table(codes))
-    earlier = db.connection.table("previous_partials").select(CARRIED).to_arrow_table()
-    accounts = db.connection.table("previous_accounts").to_arrow_table()
+    earlier, accounts = previous
     movements = read_movements(stored, month, types, earlier["client_id"], accounts)
-    pq.write_table(debits_by_category(movements, month), files.spending, write_statistics=False)
+    _write(debits_by_category(movements, month), files.spending)
     if settings.features.own:
         pq.write_table(_own_columns(db, settings, movements, month), files.own)
 
@@ -61,32 +63,40 @@ def summarise_month(
     db.views("partials/by_type")
     db.connection.register("withdrawals", _withdrawals(movements, types))
     earlier = earlier.rename_columns([f"earlier_{name}" for name in earlier.column_names])
+    carried = _by_client(earlier, np.arange(len(earlier)), count_clients)
     columns = {
-        "client_number": np.arange(count_clients, dtype=np.int32),
         "client_id": movements.client_ids,
         "opening_balance": money(balances.opening),
         "count_balance_breaks": balances.breaks,
-        "daily": pa.FixedSizeListArray.from_arrays(money(balances.daily.ravel()), month.days),
-        **days_above(balances.daily, scale),
+        **carried,
+        **describe_days(balances.daily, digits(carried["earlier_peak_balance"]), scale),
         **flows_above(movements, scale),
         **debits_by_channel(totals, channel_of_type, channels, count_clients),
-        **_by_client(db.arrow("partials/flows"), count_clients),
-        **_by_client(db.arrow("partials/sweeps"), count_clients),
-        **_by_client(
-            earlier.add_column(0, "client_number", [np.arange(len(earlier))]), count_clients
-        ),
     }
+    for name in ("flows", "sweeps"):
+        table = db.arrow(f"partials/{name}")
+        numbers = table["client_number"].to_numpy()
+        columns |= _by_client(table.drop_columns("client_number"), numbers, count_clients)
     db.connection.register("month_totals", pa.table(columns))
-    db.views("partials/balances")
     partials = db.arrow(
         "partials/client_months", month_index=month.index, first_day=month.first_day
     )
+    _write(partials, files.clients)
+    _write(movements.accounts.append_column("balance", money(balances.by_account)), files.accounts)
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    """Numbers as differences are smaller than compressed ones, and read twice as fast."""
+    texts = [field.name for field in table.schema if field.type == pa.string()]
+    numbers = [name for name in table.column_names if name not in texts]
     pq.write_table(
-        partials, files.clients, store_decimal_as_integer=True, store_schema=False, **OPTIONS
-    )
-    closing = movements.accounts.append_column("balance", money(balances.by_account))
-    pq.write_table(
-        closing, files.accounts, store_decimal_as_integer=True, store_schema=False, **OPTIONS
+        table,
+        path,
+        column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
+        compression=dict.fromkeys(texts, "lz4"),
+        use_dictionary=["category"],
+        store_decimal_as_integer=True,
+        write_statistics=False,
     )
 
 
@@ -95,11 +105,11 @@ def _money_scale(db: Database, settings: Settings) -> int:
     return int(digits(scale.to_arrow_table()[0]).item())
 
 
-def _by_client(table: pa.Table, count_clients: int) -> dict[str, Any]:
-    """Its other columns in the order of `client_number`, with nulls for a client that it lacks."""
+def _by_client(table: pa.Table, numbers: Indices, count_clients: int) -> dict[str, Any]:
+    """The columns in the order of the rows' client numbers, with nulls for the other clients."""
     places = np.full(count_clients, -1)
-    places[table["client_number"].to_numpy()] = np.arange(len(table))
-    table = table.drop_columns("client_number").take(pa.array(places, mask=places < 0))
+    places[numbers] = np.arange(len(table))
+    table = table.take(pa.array(places, mask=places < 0))
     return dict(zip(table.column_names, table.columns, strict=True))
 
 
@@ -131,6 +141,7 @@ def _own_columns(db: Database, settings: Settings, movements: Movements, month: 
     with sandbox(settings) as own_db:
         seen = db.arrow("partials/own_rows", first_day=month.first_day)
         own = own_months(own_db, settings.features, seen)
+    db.connection.unregister("movements")
     return own.set_column(0, "client_id", movements.client_ids.take(own["client_number"]))
 
 

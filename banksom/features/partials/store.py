@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from banksom.errors import BanksomError
+from banksom.features.partials.carried import Carried
 from banksom.io.atomic import discard
-from banksom.io.database import Database, connect
+from banksom.io.database import connect
 from banksom.ledger import Ledger
 from banksom.ledger.ingestion import verify_month
 from banksom.months import Month
@@ -27,9 +30,7 @@ CODE = (
     "features/partials/*.py",
     "ledger/money.py",
     "sql/partials/*.sql",
-    "sql/ledger/transactions.sql",
 )
-TELLING_CLIENTS = 20
 
 
 class MonthFiles(NamedTuple):
@@ -65,6 +66,11 @@ class Partials(StageResult):
 
     def of(self, month: Month, bucket: int) -> MonthFiles:
         return MonthFiles.inside(self.entry(month, bucket), bucket)
+
+    def client_ids(self, month: Month, bucket: int) -> pa.ChunkedArray:
+        """In the order of their rows. An earlier month has the first of them, in the same rows."""
+        with pq.ParquetFile(self.of(month, bucket).clients) as file:
+            return file.read(["client_id"], use_threads=False)["client_id"]
 
     def files(self, months: Iterable[Month], bucket: int) -> list[Path]:
         return [self.of(month, bucket).clients for month in months if month in self.folders]
@@ -124,38 +130,22 @@ def build_bucket(
 ) -> None:
     """Build the months that a bucket lacks or that are damaged, in order."""
     months, scratch = list(partials.folders), workspace.scratch
-    for previous, month in zip([None, *months], months, strict=False):
-        files = partials.of(month, bucket)
-        is_read = month >= months[-1] - settings.longest_window
-        if has_entry(partials.entry(month, bucket), scratch, reread=files if is_read else ()):
-            continue
-        from banksom.features.partials.month import summarise_month  # numba is slow to import
+    with connect(settings.resources, scratch) as db:
+        for previous, month in zip([None, *months], months, strict=False):
+            files = partials.of(month, bucket)
+            is_read = month >= months[-1] - settings.longest_window
+            if has_entry(partials.entry(month, bucket), scratch, reread=files if is_read else ()):
+                continue
+            from banksom.features.partials.month import summarise_month  # numba is slow to import
 
-        verify_month(ledger, month, bucket, scratch)
-        with (
-            new_entry(partials.entry(month, bucket), scratch) as folder,
-            connect(settings.resources, scratch) as db,
-        ):
+            verify_month(ledger, month, bucket, scratch)
+            carried, stored = Carried(), ledger.files(month, bucket)
             if previous:
-                db.view("previous_partials", [partials.of(previous, bucket).clients])
-                db.view("previous_accounts", [partials.of(previous, bucket).accounts])
+                before = partials.of(previous, bucket)
+                carried = Carried.read(before.clients, before.accounts)
             elif partials.opening:
                 ledger.open_rows(db, month, bucket)
-                _start_from(db, partials.opening, partials.buckets, bucket)
-            else:
-                db.define("partials/no_previous_month")
-            stored = ledger.files(month, bucket)
-            summarise_month(db, stored, month, settings, MonthFiles.inside(folder, bucket))
-
-
-def _start_from(db: Database, closing_balances: Path, buckets: int, bucket: int) -> None:
-    db.view("closing_balances", [closing_balances])
-    db.table("partials/previous_accounts", buckets=buckets, bucket=bucket)
-    db.table("partials/previous_partials")
-    clients, known = db.frame("partials/known_accounts").iloc[0]
-    if clients >= TELLING_CLIENTS and known < clients / 2:
-        raise BanksomError(
-            f"Most clients have other account ids than in {closing_balances.stem}, whose extract "
-            "is archived, so their balances would count twice. Export the ids as they were, or "
-            "give --workspace a new folder for the new ones."
-        )
+                carried = Carried.archived(db, partials.opening, partials.buckets, bucket)
+            with new_entry(partials.entry(month, bucket), scratch) as folder:
+                drafts = MonthFiles.inside(folder, bucket)
+                summarise_month(db, stored, month, settings, carried, drafts)

@@ -16,12 +16,10 @@ from banksom.features.partials.movements import (
     Rows,
     type_and_direction,
 )
-from banksom.ledger.money import digits, money
+from banksom.ledger.money import MOST_MONEY, digits, money
 from banksom.months import Month
 
 CLIENT, GROUP, ENTRIES, TOTAL, AT_WEEKENDS, LAST_DAY = range(6)
-MOST_MONEY = 10**18
-"""In ten-thousandths, what DECIMAL(18, 4) cannot hold."""
 BLANKS = ("", "-", "null", "nan", "n/a", "#n/a", "\\n")
 
 

@@ -1,4 +1,4 @@
-"""Counting each client's days and flows above thresholds. In SQL, each one costs another pass."""
+"""Counting each client's credits and debits above thresholds."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,17 +8,9 @@ from banksom.cluster.kernel import kernel
 from banksom.features.partials.movements import DIRECTIONS, Movements, Rows
 
 # In rising order, and in units of features.money_scale.
-BALANCES = (10, 100, 500, 1_000, 2_500, 5_000, 10_000, 20_000, 50_000)
 FLOWS = {"1k": 1_000, "5k": 5_000, "10k": 10_000, "20k": 20_000}
 
 Counts = NDArray[np.int32]
-
-
-def days_above(daily: Ints, money_scale: int) -> dict[str, Counts]:
-    """From clients x days of closing balances."""
-    counts = np.empty((len(BALANCES), len(daily)), np.int32)
-    _count_days(daily, np.array([level * money_scale for level in BALANCES], np.int64), counts)
-    return {f"days_above_{level}": own for level, own in zip(BALANCES, counts, strict=True)}
 
 
 def flows_above(movements: Movements, money_scale: int) -> dict[str, Counts]:
@@ -31,16 +23,6 @@ def flows_above(movements: Movements, money_scale: int) -> dict[str, Counts]:
         for side, of_side in (("credits", credits), ("debits", debits))
         for name, own in zip(FLOWS, of_side, strict=True)
     }
-
-
-@kernel
-def _count_days(daily: Ints, levels: Ints, counts: Counts) -> None:
-    for client in range(len(daily)):
-        for number, level in enumerate(levels):
-            count = 0
-            for day in range(daily.shape[1]):
-                count += daily[client, day] > level
-            counts[number, client] = count
 
 
 @kernel
