@@ -2,20 +2,20 @@
 -- before a row is the balance after another. Only the opening and the closing are left over.
 with ends as (
     select
-        hash(client, account_id) as account,
+        hash(client, account_id) as account_hash,
         unnest([balance::double - amount::double, balance::double]) as standing,
         unnest([1, -1]) as side
     from sampled
     where balance is not null and not is_event
     -- Windows without an order of their own follow this one, in half the time.
-    order by account, standing
+    order by account_hash, standing
 ),
 
 stepped as (
     select
         *,
         -- Banks round: balances within one unit of each other count as the same.
-        coalesce(account <> lag(account) over () or standing - lag(standing) over () > 1, true)
+        coalesce(account_hash <> lag(account_hash) over () or standing - lag(standing) over () > 1, true)
             as is_step
     from ends
 ),
@@ -23,27 +23,27 @@ stepped as (
 levelled as (
     select
         *,
-        sum(is_step::integer) over (rows unbounded preceding) as level_number
+        sum(is_step::integer) over (rows between unbounded preceding and current row) as level_number
     from stepped
 ),
 
 left_over as (
     select
-        account,
+        account_hash,
         min(standing) as standing,
         sum(side) as surplus
     from levelled
-    group by account, level_number
+    group by account_hash, level_number
 ),
 
 chains as (
     select
-        account,
+        account_hash,
         sum(greatest(surplus, 0)) as count_pieces,
         min(standing) filter (surplus > 0) as opening,
         min(standing) filter (surplus < 0) as closing
     from left_over
-    group by account
+    group by account_hash
 ),
 
 counts as (
@@ -64,4 +64,4 @@ select
     if(is_whole, chains.opening, null) as opening,
     if(is_whole, chains.closing, null) as closing
 from counts
-left join chains on hash(counts.client, counts.account_id) = chains.account
+left join chains on hash(counts.client, counts.account_id) = chains.account_hash

@@ -53,12 +53,13 @@ def summarise_month(
     db.connection.register("types", pa.table(codes))
     earlier, accounts = previous
     movements = read_movements(stored, month, types, earlier["client_id"], accounts)
-    _write(debits_by_category(movements, month), files.spending)
+    _write(debits_by_category(movements, month, len(types.names)), files.spending)
     if settings.features.own:
         pq.write_table(_own_columns(db, settings, movements, month), files.own)
 
     count_clients, scale = len(movements.client_ids), _money_scale(db, settings)
-    balances, totals = _follow_balances(movements, month.days), totals_by_type(movements, month)
+    balances = _follow_balances(movements, month.days)
+    totals = totals_by_type(movements, month, len(types.names))
     db.connection.register("totals", totals)
     db.views("partials/by_type")
     db.connection.register("withdrawals", _withdrawals(movements, types))

@@ -16,14 +16,13 @@ from numpy.typing import NDArray
 from banksom.arrays import Ints
 from banksom.catalogue.channels import EVENT_TYPES
 from banksom.cluster.kernel import kernel
-from banksom.ledger.money import UNKNOWN, digits
+from banksom.ledger.money import MONEY, UNKNOWN, digits
 from banksom.ledger.storage import ID_COLUMNS, read_accounts
 from banksom.months import Month
 
 MICROSECONDS_A_DAY = 86_400_000_000
 MOST_INSERTED = 100  # from this many rows on, insertion sort becomes Shell sort
 DIRECTIONS = 3
-NO_CATEGORY = 0
 READ = ("account_number", "booked_at", "amount", "balance", "type", "category")
 
 ROW = np.dtype(
@@ -64,6 +63,21 @@ class Movements(NamedTuple):
         return self.bounds[self.client_of_account.searchsorted(np.arange(len(self.client_ids) + 1))]
 
 
+class _Coded(NamedTuple):
+    numbers: NDArray[np.int32]
+    texts: pa.Array
+    """The last is null, for the rows that have none."""
+
+
+class _Columns(NamedTuple):
+    account_number: NDArray[np.int32]
+    booked_at: Ints
+    amount: Ints
+    balance: Ints
+    type_number: NDArray[np.int32]
+    spelling: NDArray[np.int32]
+
+
 def type_and_direction(kinds: NDArray[np.integer]) -> tuple[Ints, Ints]:
     """The direction is -1 for a debit, 1 for a credit and 0 for anything else."""
     type_codes, rest = np.divmod(kinds.astype(np.int64), DIRECTIONS)
@@ -90,16 +104,23 @@ def read_movements(
     bounds = bounds.cumsum()
 
     rows, places = np.empty(bounds[-1], ROW), bounds.copy()
-    spellings, count_spellings = [pa.nulls(1, pa.string())], 1
+    spellings, count_spellings = [pa.array([], pa.string())], 0
+    origin = int(np.datetime64(month.first_day, "us").astype(np.int64))
     for file, start in zip(files, starts, strict=True):
         for batch in _row_groups(file):
-            own = _as_rows(batch, month, types)
-            if "category" in batch.column_names:
-                categories = batch["category"]
-                own["spelling"] = pc.add(categories.indices, count_spellings).fill_null(NO_CATEGORY)
-                spellings.append(categories.dictionary)
-                count_spellings += len(categories.dictionary)
-            _place(own, numbers[start:].take(batch["account_number"].to_numpy()), places, rows)
+            categories = _coded(batch, "category")
+            columns = _Columns(
+                batch["account_number"].to_numpy(),
+                batch["booked_at"].to_numpy().view(np.int64),
+                digits(batch["amount"]),
+                digits(_column(batch, "balance", MONEY)),
+                (spelt := _coded(batch, "type")).numbers,
+                categories.numbers,
+            )
+            meanings = _meanings(spelt.texts, types)
+            _place(columns, meanings, numbers[start:], origin, count_spellings, places, rows)
+            spellings.append(categories.texts)
+            count_spellings += len(categories.texts)
     sort_by_time(rows, bounds, np.empty(1, ROW))
     accounts, spelt = both.take(firsts), pa.concat_arrays(spellings)
     return Movements(client_ids, accounts, clients[firsts], opening, bounds, rows, spelt)
@@ -124,27 +145,44 @@ def _row_groups(path: Path) -> Iterator[pa.RecordBatch]:
             yield from file.read_row_group(group, stored, use_threads=False).to_batches()
 
 
-def _as_rows(batch: pa.RecordBatch, month: Month, types: Types) -> Rows:
-    rows, amounts = np.zeros(len(batch), ROW), digits(batch["amount"])
-    since = batch["booked_at"].to_numpy() - np.datetime64(month.first_day, "us")
-    rows["time"], rows["amount"] = since.view(np.int64), amounts
-    rows["balance"] = digits(batch["balance"]) if "balance" in batch.column_names else UNKNOWN
-    names, places = ["other"], np.zeros(1, np.intp)  # a row without a type is `other`
-    if "type" in batch.column_names:
-        names = [*batch["type"].dictionary.to_pylist(), *names]
-        places = batch["type"].indices.fill_null(len(names) - 1).to_numpy().astype(np.intp)
-    codes = np.array([*map(types.names.index, names)], np.int16)
-    directions = np.sign(amounts).astype(np.int16) * types.is_flow[codes].take(places)
-    rows["kind"] = (codes * DIRECTIONS + 1).take(places) + directions
-    rows["is_event"] = np.array([name in EVENT_TYPES for name in names]).take(places)
-    return rows
+def _column(batch: pa.RecordBatch, name: str, kind: pa.DataType) -> pa.Array:
+    return batch[name] if name in batch.column_names else pa.nulls(len(batch), kind)
+
+
+def _coded(batch: pa.RecordBatch, name: str) -> _Coded:
+    column = _column(batch, name, pa.dictionary(pa.int32(), pa.string()))
+    texts = pa.concat_arrays([column.dictionary, pa.nulls(1, pa.string())])
+    return _Coded(column.indices.fill_null(len(texts) - 1).to_numpy(), texts)
+
+
+def _meanings(spelt: pa.Array, types: Types) -> Ints:
+    """For each type: its code, whether it is a flow, and whether it is an event."""
+    names = spelt.fill_null("other").to_pylist()
+    codes = [*map(types.names.index, names)]
+    is_event = [name in EVENT_TYPES for name in names]
+    return np.column_stack([codes, types.is_flow[codes], is_event]).astype(np.int64)
 
 
 @kernel
-def _place(batch: Rows, accounts: Ints, places: Ints, rows: Rows) -> None:
+def _place(
+    columns: _Columns,
+    meanings: Ints,
+    account_of_number: Ints,
+    origin: int,
+    first_spelling: int,
+    places: Ints,
+    rows: Rows,
+) -> None:
     """A counting sort: `places` has where each account's next row goes."""
-    for position, account in enumerate(accounts):
-        rows[places[account]] = batch[position]
+    numbers, booked_at, amounts, balances, type_numbers, spellings = columns
+    for i, number in enumerate(numbers):
+        account, own = account_of_number[number], type_numbers[i]
+        direction = meanings[own, 1] * np.sign(amounts[i])
+        row = rows[places[account]]
+        row["time"], row["amount"], row["balance"] = booked_at[i] - origin, amounts[i], balances[i]
+        row["spelling"] = first_spelling + spellings[i]
+        row["kind"] = meanings[own, 0] * DIRECTIONS + direction + 1
+        row["is_event"] = meanings[own, 2]
         places[account] += 1
 
 

@@ -20,12 +20,14 @@ from banksom.ledger.money import MOST_MONEY, digits, money
 from banksom.months import Month
 
 CLIENT, GROUP, ENTRIES, TOTAL, AT_WEEKENDS, LAST_DAY = range(6)
+LEFT_OUT = -(2**31)
 BLANKS = ("", "-", "null", "nan", "n/a", "#n/a", "\\n")
 
 
-def totals_by_type(movements: Movements, month: Month) -> pa.Table:
+def totals_by_type(movements: Movements, month: Month, count_types: int) -> pa.Table:
     """A row for each `client_number`, `type_code` and `direction`."""
-    sums = _totals(movements, movements.rows["kind"].astype(np.int32), month)
+    kinds = np.arange(count_types * DIRECTIONS)
+    sums = _totals(movements, month, kinds, np.zeros(len(movements.spellings), np.int64))
     type_codes, directions = type_and_direction(sums[GROUP])
     return pa.table(
         {
@@ -48,14 +50,14 @@ def tidy_categories(spellings: pa.Array) -> pa.DictionaryArray:
     return filled.dictionary_encode().take(encoded.indices)
 
 
-def debits_by_category(movements: Movements, month: Month) -> pa.Table:
+def debits_by_category(movements: Movements, month: Month, count_types: int) -> pa.Table:
     """A row for each client and category that it spent on."""
-    categories, rows = tidy_categories(movements.spellings), movements.rows
+    categories = tidy_categories(movements.spellings)
     sums = np.zeros((LAST_DAY + 1, 0), np.int64)
     if len(categories.dictionary):
-        groups = categories.indices.fill_null(-1).to_numpy().take(rows["spelling"])
-        groups[rows["kind"] % DIRECTIONS > 0] = -1  # they are no debits
-        sums = _totals(movements, groups, month)
+        is_debit = type_and_direction(np.arange(count_types * DIRECTIONS))[1] < 0
+        numbers = categories.indices.fill_null(LEFT_OUT).to_numpy().astype(np.int64)
+        sums = _totals(movements, month, np.where(is_debit, 0, LEFT_OUT), numbers)
     return pa.table(
         {
             "client_number": sums[CLIENT].astype(np.int32),
@@ -83,19 +85,21 @@ def debits_by_channel(
     }
 
 
-def _totals(movements: Movements, groups: NDArray[np.int32], month: Month) -> Ints:
-    """A column for each client and group. Rows of a negative group are left out."""
+def _totals(movements: Movements, month: Month, of_kind: Ints, of_spelling: Ints) -> Ints:
+    """A column for each client and group. A row's group is its kind's plus its spelling's."""
+    rows, bounds = movements.rows, movements.client_bounds
     is_weekend = (np.arange(month.days) + month.first_day.weekday()) % 7 >= 5
-    cells, sums = np.full(groups.max(initial=0) + 1, -1), np.empty((6, len(groups)), np.int64)
-    count = _add_up(movements.rows, movements.client_bounds, groups, is_weekend, cells, sums)
-    return sums[:, :count]
+    cells = np.full(of_kind.max() + of_spelling.max(initial=0) + 1, -1)
+    sums = np.empty((LAST_DAY + 1, len(rows)), np.int64)
+    return sums[:, : _add_up(rows, bounds, of_kind, of_spelling, is_weekend, cells, sums)]
 
 
 @kernel
 def _add_up(
     rows: Rows,
     bounds: Ints,
-    groups: NDArray[np.int32],
+    of_kind: Ints,
+    of_spelling: Ints,
     is_weekend: NDArray[np.bool_],
     cell_of_group: Ints,
     sums: Ints,
@@ -105,15 +109,17 @@ def _add_up(
     for client in range(len(bounds) - 1):
         first_cell = count
         for position in range(bounds[client], bounds[client + 1]):
-            group = groups[position]
+            row = rows[position]
+            group = of_kind[row["kind"]] + of_spelling[row["spelling"]]
             if group < 0:
                 continue
             if cell_of_group[group] < first_cell:
-                sums[:, count] = 0
+                for figure in range(len(sums)):
+                    sums[figure, count] = 0
                 sums[CLIENT, count], sums[GROUP, count], cell_of_group[group] = client, group, count
                 count += 1
             cell = cell_of_group[group]
-            size, day = abs(rows[position]["amount"]), rows[position]["time"] // MICROSECONDS_A_DAY
+            size, day = abs(row["amount"]), row["time"] // MICROSECONDS_A_DAY
             sums[ENTRIES, cell] += 1
             # At the limit a sum stays there, and SQL refuses it. It never wraps round.
             sums[TOTAL, cell] = min(sums[TOTAL, cell] + size, MOST_MONEY)
