@@ -39,7 +39,7 @@ from banksom.tasks.fitting import (
     choose_k,
     compare_fits,
     fit_within_memory,
-    label_with_fit,
+    label_with_fits,
     sample_clients,
 )
 from banksom.tasks.labelling import assign_segments, choose_model, label_clients, measure_drift
@@ -163,16 +163,15 @@ def find_segments(
     samples = sample_clients(run, features)
     plan = choose_k(run, samples, history)
     fits = fit_within_memory(run, samples, plan)
-    each = unmapped(shared(run, len(plan.fits)))
-    by_fit = finished(label_with_fit.map(each, unmapped(features), fits))
-    comparison = compare_fits(run, features, plan, by_fit)
+    by_fits = label_with_fits(run, features, fits)
+    comparison = compare_fits(run, plan, by_fits)
 
     review = measure_drift(run, history, samples, fits)
     model = choose_model(run, history, review, fits, comparison, samples)
     assigned = assign_segments(run, model, features, samples, comparison, history)
     labels = label_clients(run, assigned, clients, features, history)
     profiles = profile_segments(run, features, labels)
-    others = [*by_fit.result(), model]
+    others = [by_fits, model]
     return Segmentation(
         history,
         samples,

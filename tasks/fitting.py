@@ -13,7 +13,7 @@ from banksom.gates import pass_gate
 from banksom.modelling.fitting import Fitted, clean, store_fit, train_model
 from banksom.modelling.measures import measure_matrix, measure_model
 from banksom.modelling.samples import Fit, Samples, draw_samples
-from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fit
+from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fits
 from banksom.modelling.verdict import judge
 from banksom.tasks.logs import announce
 from banksom.tasks.runner import finished, shared
@@ -62,17 +62,13 @@ def fit_within_memory(run: Run, samples: Samples, plan: Plan) -> PrefectFutureLi
     return fits
 
 
-@stage("label by {fitted.fit.name}", is_portable=True)
-def label_with_fit(run: Run, features: FeatureTables, fitted: Fitted) -> FitLabels:
-    return label_by_fit(fitted, features, run.settings.resources.threads, run.work)
+@stage("label by the fits")
+def label_with_fits(run: Run, features: FeatureTables, fits: list[Fitted]) -> FitLabels:
+    return label_by_fits(fits, features, run.settings.resources, run.folder / "fit_labels.parquet")
 
 
 @stage("compare fits", is_portable=True)
-def compare_fits(
-    run: Run, features: FeatureTables, plan: Plan, by_fit: list[FitLabels]
-) -> Comparison:
-    labels_file = run.folder / "fit_labels.parquet"
-    ids = features.client_ids()
-    stability = compare_labels(ids, by_fit, labels_file, run.folder / "stability.csv")
+def compare_fits(run: Run, plan: Plan, by_fits: FitLabels) -> Comparison:
+    stability = compare_labels(by_fits, run.folder / "stability.csv")
     stability = replace(stability, between_halves=plan.between_halves)
-    return Comparison(labels_file, stability, judge(plan.separation, stability))
+    return Comparison(by_fits.file, stability, judge(plan.separation, stability))

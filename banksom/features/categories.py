@@ -1,12 +1,10 @@
 """The features of spending categories: which categories get them, and their sums over a window."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from banksom.arrays import Floats, Ints
@@ -14,7 +12,9 @@ from banksom.catalogue import Catalogue, Feature
 from banksom.catalogue.categories import POOLED, category_key
 from banksom.catalogue.features import category_features, category_of
 from banksom.features.partials import Partials
+from banksom.features.window_totals import Window, months_back, rows_of_clients
 from banksom.io.database import Database
+from banksom.ledger.money import UNIT
 from banksom.months import Month
 
 MOST_CATEGORIES = 40
@@ -61,30 +61,27 @@ class Categories:
             for feature in category_features(key, words.get(key, key.replace("_", " ")))
         ]
 
-    def sum_up(
-        self, bucket: int, as_of: Month, horizons: Sequence[int], clients: pa.ChunkedArray
-    ) -> Iterator[tuple[int, tuple[Floats, Floats]]]:
-        """For each horizon, the spending and the payments as categories x clients."""
-        spent, payments = sums = np.zeros((2, len(self._keys), len(clients)), np.int64)
-        listed = self._partials.client_ids(as_of, bucket) if sums.size else clients[:0]
-        of_number = pc.index_in(listed, value_set=clients).fill_null(-1).to_numpy().astype(np.int64)
-        for months, month in enumerate(reversed(as_of.window(horizons[-1])), start=1):
-            if sums.size and month in self._partials.folders:
-                file = self._partials.of(month, bucket).spending
-                self._add(file, of_number, len(clients), *sums.reshape(2, -1))
-            if months in horizons:
-                yield months, (spent / 10_000, payments.astype(float))
+    def sum_up(self, bucket: int, as_of: Month, windows: Sequence[Window]) -> list[Floats]:
+        """For each window, the spending and the payments as 2 x categories x its clients."""
+        if not self._keys:
+            return [np.zeros((2, 0, len(clients))) for _, clients in windows]
+        listed = self._partials.client_ids(as_of, bucket)
+        sums, found = np.zeros((2, len(self._keys), len(listed)), np.int64), {}
+        places, units = rows_of_clients(listed, windows), np.reshape([UNIT, 1], (2, 1, 1))
+        for month, ending in months_back(as_of, windows):
+            self._add(self._partials.of(month, bucket).spending, len(listed), *sums.reshape(2, -1))
+            found |= {number: sums.take(places[number], axis=2) / units for number in ending}
+        return [found[number] for number in range(len(windows))]
 
-    def _add(
-        self, file: Path, of_number: Ints, count_clients: int, spent: Ints, payments: Ints
-    ) -> None:
-        for rows in pq.read_table(file, read_dictionary=["category"]).to_batches():
+    def _add(self, file: Path, count_clients: int, spent: Ints, payments: Ints) -> None:
+        with pq.ParquetFile(file, read_dictionary=["category"]) as opened:
+            batches = opened.read(use_threads=False).to_batches()
+        for rows in batches:
             texts = rows["category"].dictionary.to_pylist()
             of_text = np.array([self._positions.get(text, -1) for text in texts], np.int64)
-            category = of_text[rows["category"].indices.to_numpy()]
-            client = of_number[rows["client_number"].to_numpy()]
-            is_counted = (category >= 0) & (client >= 0)
-            cells = (category * count_clients + client)[is_counted]
+            category = of_text.take(rows["category"].indices.to_numpy())
+            is_counted = slice(None) if (of_text >= 0).all() else category >= 0
+            cells = (category * count_clients + rows["client_number"].to_numpy())[is_counted]
             np.add.at(spent, cells, rows["spent_digits"].to_numpy()[is_counted])
             np.add.at(payments, cells, rows["payments"].to_numpy()[is_counted].astype(np.int64))
 

@@ -28,7 +28,7 @@ class Clients(StageResult):
     """The longest window's clients: `client_id`, `status` (`eligible`, or why not) and, for a
     joiner who is to get a provisional segment, the `provisional_months` that it rests on."""
     eligible: list[Path]
-    """The eligible `client_id`s of each bucket."""
+    """The eligible `client_id`s of each bucket, in order."""
     funnel: list[FunnelStep]
 
 

@@ -40,11 +40,18 @@ class FeatureTables(StageResult):
         columns = set(pq.read_schema(self.files[horizon]).names)
         return [name for name in self.catalogue if column_name(name, horizon) in columns]
 
-    def chunks(self, horizon: int, names: Sequence[str], threads: int) -> Iterator[pd.DataFrame]:
+    def count_row_groups(self, horizon: int) -> int:
+        return int(pq.read_metadata(self.files[horizon]).num_row_groups)
+
+    def chunks(
+        self, horizon: int, names: Sequence[str], threads: int, row_groups: list[int] | None = None
+    ) -> Iterator[pd.DataFrame]:
         """The clients in file order, with float32 columns named without their horizon."""
         columns = [column_name(name, horizon) for name in names]
         with pq.ParquetFile(self.files[horizon], pre_buffer=False) as file:
-            for batch in file.iter_batches(CHUNK_CLIENTS, columns=columns, use_threads=threads > 1):
+            for batch in file.iter_batches(
+                CHUNK_CLIENTS, row_groups, columns, use_threads=threads > 1
+            ):
                 values = np.empty((len(columns), len(batch)), np.float32)
                 for row, column in zip(values, columns, strict=True):
                     row[:] = batch[column].to_numpy(zero_copy_only=False)

@@ -22,7 +22,7 @@ from banksom.features.own import own_columns, sandbox
 from banksom.features.partials import Partials
 from banksom.features.short_windows import by_length, list_windows
 from banksom.features.store import FeatureTables
-from banksom.features.window_totals import WindowTotals, add_up
+from banksom.features.window_totals import add_up
 from banksom.io.database import Database, connect
 from banksom.io.parquet import parquet_writer
 from banksom.ledger import Ledger, load_client_table, require_matching_clients
@@ -73,43 +73,42 @@ def write_features(
 
     def build(part: tuple[int, slice], resources: Resources) -> _Part:
         bucket, chosen = part
-        ids = pq.read_table(clients.eligible[bucket])["client_id"].sort()[chosen]
-        ids = pa.chunked_array([ids.combine_chunks()])
+        ids = pq.read_table(clients.eligible[bucket])["client_id"][chosen]
         windows = all_windows.filter((pc.field("bucket") == bucket) & (chosen.start == 0))
-        totals = WindowTotals(ids, horizons)
-        short = WindowTotals(pa.chunked_array([windows["client_id"].unique()]), by_length(windows))
-        add_up(partials, bucket, as_of.window(horizons[-1]), totals, short)
+        whole, short = [(months, ids) for months in horizons], [*by_length(windows).items()]
+        totals = add_up(partials, bucket, as_of, whole + short)
+        spending = categories.sum_up(bucket, as_of, whole + short)
+        own = [
+            _own_columns(settings, partials, bucket, as_of.window(months), listed)
+            for months, listed in whole + short
+        ]
         constant, unlisted = of_clients.columns(ids)
-        tables, measured = {}, []
+
+        def features(horizon: int, among: slice) -> dict[str, Floats]:
+            """Of some of the windows, one below the other."""
+            table = pa.concat_tables(totals[among])
+            columns = _standard_columns(db, settings, as_of.window(horizon), table)
+            spent, payments = np.concatenate(spending[among], axis=2)
+            columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
+            return columns | {n: np.concatenate([each[n] for each in own[among]]) for n in own[0]}
+
+        def named(columns: dict[str, Floats], horizon: int) -> dict[str, Floats]:
+            return {column_name(name, horizon): columns[name] for name in names}
+
+        tables, measured, of_short = {}, [], None
         with connect(resources, work) as db:
             db.define("features/macros")
-            for horizon, spending in categories.sum_up(bucket, as_of, horizons, ids):
-                window = as_of.window(horizon)
-                columns = _standard_columns(db, settings, window, totals.tables.pop(horizon))
-                columns |= constant | categories.columns(*spending, columns["Val_Dt_Tran"])
-                columns |= _own_columns(settings, partials, bucket, window, ids)
+            for number, horizon in enumerate(horizons):
+                columns = features(horizon, slice(number, number + 1)) | constant
                 measured.append(measure(catalogue, columns, names, horizon, len(ids)))
-                named = {column_name(name, horizon): columns[name] for name in names}
-                tables[horizon] = pa.table({"client_id": ids, **named})
-            of_short = build_short(db, bucket, windows, short) if len(windows) else None
+                tables[horizon] = pa.table({"client_id": ids, **named(columns, horizon)})
+            if short:
+                columns = features(model_horizon, slice(len(whole), None))
+                columns |= of_clients.columns(windows["client_id"])[0]
+                columns[TENURE] = windows["months"].to_numpy().astype(float)  # as if they joined
+                keys = {name: windows[name] for name in WINDOW_KEYS}
+                of_short = pa.table(keys | named(columns, model_horizon))
         return _Part(tables, of_short, measured, unlisted)
-
-    def build_short(db: Database, bucket: int, windows: pa.Table, totals: WindowTotals) -> pa.Table:
-        whole, lengths = as_of.window(model_horizon), by_length(windows)
-        chosen, sums, own = [], [], []
-        for months, spending in categories.sum_up(bucket, as_of, [*lengths], totals.clients):
-            places = pc.index_in(lengths[months], value_set=totals.clients).to_numpy()
-            chosen.append(totals.tables[months].take(places))
-            sums.append(np.stack(spending)[:, :, places])
-            own.append(_own_columns(settings, partials, bucket, whole[-months:], lengths[months]))
-        columns = _standard_columns(db, settings, whole, pa.concat_tables(chosen))
-        columns[TENURE] = windows["months"].to_numpy().astype(float)  # as if they joined then
-        spent, payments = np.concatenate(sums, axis=2)
-        columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
-        columns |= of_clients.columns(windows["client_id"])[0]
-        columns |= {name: np.concatenate([each[name] for each in own]) for name in own[0]}
-        named = {column_name(name, model_horizon): columns[name] for name in names}
-        return pa.table({name: windows[name] for name in WINDOW_KEYS} | named)
 
     files = {horizon: folder / f"features_l{horizon}m.parquet" for horizon in horizons}
     measurements, unlisted_clients = [], 0
@@ -119,7 +118,7 @@ def write_features(
         write_short = stack.enter_context(parquet_writer(short_file))
         for part in spread("features", build, parts, settings.resources):
             for horizon, table in part.tables.items():
-                writers[horizon](table)
+                writers[horizon](_without_nulls(table))
             if part.short_windows:
                 write_short(part.short_windows)
             measurements += part.measured
@@ -133,6 +132,11 @@ def write_features(
         short_file if len(all_windows) else None,
     )
     return written, pd.concat(measurements).groupby("place", sort=False, as_index=False).sum()
+
+
+def _without_nulls(table: pa.Table) -> pa.Table:
+    """Columns that are declared so are written and read a sixth faster."""
+    return pa.table(table.columns, schema=pa.schema(f.with_nullable(False) for f in table.schema))
 
 
 def _parts(clients: Clients, resources: Resources) -> list[tuple[int, slice]]:

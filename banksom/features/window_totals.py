@@ -1,12 +1,12 @@
 """Adding up the partials over windows, a month at a time, from the latest back.
 
-Each window carries on from the shorter one, so every month is read and added once. Grouping in
-SQL is slower.
+Each window carries on from the shorter one, so every month is read and added once. A client has
+the same row in every month, so nothing is grouped or joined.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -19,76 +19,94 @@ from banksom.features.partials import Partials
 from banksom.ledger.money import UNIT, digits
 from banksom.months import Month
 
-# The columns that get a `total`, those that also get `months` and `latest`, and those `by_month`.
-ADDED = re.compile(r"^(value|count|sum)_|_(spent|payments|days)$|_above_")
-COUNTED = re.compile(r"^count_|_(spent|payments)$")
-LISTED = re.compile(r"first_month|last_flow_on|opening_balance|spend_|value_credit")
+# The columns that get each of the fields that sql/features/macros.sql explains.
+FIELDS = {
+    "total": r"^(value|count|sum|previous_days)_|_(spent|payments|days)$|_above_",
+    "months": r"^(count|previous_days)_|_(spent|payments)$",
+    "latest": r"_payments$",
+    "at_start": r"^previous_days_",
+    "at_end": r"^(first_month|days_to_spend_)",
+    "by_month": r"^(last_flow_on|opening_balance|spend_ratio|value_credit)$",
+}
+
+Window = tuple[int, pa.ChunkedArray]
+"""A number of months, and the clients to add them up for."""
 
 
-def add_up(partials: Partials, bucket: int, window: list[Month], *totals: "WindowTotals") -> None:
-    listed = partials.client_ids(window[-1], bucket)
-    places = [pc.index_in(each.clients, value_set=listed).to_numpy() for each in totals]
-    for month in reversed(window):
+def add_up(
+    partials: Partials, bucket: int, as_of: Month, windows: Sequence[Window]
+) -> list[pa.Table]:
+    """For each window, a row for each of its clients. A column of the partials becomes a struct."""
+    listed = partials.client_ids(as_of, bucket)
+    places, totals, tables = rows_of_clients(listed, windows), _Totals(len(listed)), {}
+    for month, ending in months_back(as_of, windows):
         with pq.ParquetFile(partials.of(month, bucket).clients, pre_buffer=False) as file:
-            names = [n for n in file.schema.names if ADDED.search(n) or LISTED.search(n)]
-            rows = file.read(names, use_threads=False).combine_chunks()
-        for each, own in zip(totals, places, strict=True):
-            each.add(month, rows, own.astype(np.intp))
+            totals.add(month, file.read(use_threads=False))
+        tables |= {number: totals.table(places[number]) for number in ending}
+    return [tables[number] for number in range(len(windows))]
 
 
-class WindowTotals:
-    """`tables` gets one for each length of window, with a row for each of the clients.
+def rows_of_clients(listed: pa.ChunkedArray, windows: Sequence[Window]) -> list[Indices]:
+    """Where each window's clients are among those `listed`."""
+    wanted = pa.chunked_array([part for _, ids in windows for part in ids.chunks], listed.type)
+    found = pc.index_in(wanted, value_set=listed).to_numpy().astype(np.intp)
+    return np.split(found, np.cumsum([len(ids) for _, ids in windows])[:-1])
 
-    In it a column of the partials is a struct, whose fields sql/features/macros.sql explains.
-    """
 
-    def __init__(self, clients: pa.ChunkedArray, lengths: Collection[int]) -> None:
-        self.clients, self.lengths, size = clients, lengths, len(clients)
-        self.tables: dict[int, pa.Table] = {}
-        self.length = 0
+def months_back(as_of: Month, windows: Sequence[Window]) -> Iterator[tuple[Month, list[int]]]:
+    """Each month, with the numbers of the windows that it completes."""
+    lengths = [months for months, _ in windows]
+    for length, month in enumerate(reversed(as_of.window(max(lengths))), start=1):
+        yield month, [number for number, own in enumerate(lengths) if own == length]
+
+
+class _Totals:
+    def __init__(self, clients: int) -> None:
         # Money is added as whole ten-thousandths, which a double holds exactly up to 900 billion.
-        self.sums: dict[str, Floats] = defaultdict(lambda: np.zeros(size))
+        self.sums: dict[str, Floats] = defaultdict(lambda: np.zeros(clients))
         self.units: dict[str, int] = {}
-        self.months: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(size, np.int32))
-        self.latest: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(size, np.int32))
-        self.lists: dict[str, list[pa.Array]] = defaultdict(list)
+        self.months: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(clients, np.int32))
+        self.latest: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(clients, np.int32))
+        self.kept: list[pa.Table] = []
 
-    def add(self, month: Month, rows: pa.Table, places: Indices) -> None:
-        """`places` are the clients' rows, past the end for a client who is not yet seen."""
-        if len(self.tables) == len(self.lengths):
-            return
-        found = pa.array(places, mask=places >= len(rows))
-        for name in filter(LISTED.search, rows.column_names):
-            self.lists[name].append(rows[name].take(found).combine_chunks())
-        for name in filter(ADDED.search, rows.column_names):
+    def add(self, month: Month, rows: pa.Table) -> None:
+        seen = slice(len(rows))  # the others are not yet clients
+        for name in _having(rows, "total"):
             is_money = pa.types.is_decimal(rows[name].type)
-            column = digits(rows[name]) if is_money else rows[name].to_numpy()
-            values = np.append(column, column.dtype.type(0)).take(places, mode="clip")
-            self.sums[name] += values
+            values = digits(rows[name]) if is_money else rows[name].fill_null(0).to_numpy()
+            self.sums[name][seen] += values
             self.units[name] = UNIT if is_money else 1
-            if COUNTED.search(name):
-                is_used, latest = values > 0, self.latest[name]
-                self.months[name] += is_used
-                np.maximum(latest, is_used * np.int32(month.index), out=latest)
-        self.length += 1
-        if self.length in self.lengths:
-            self.tables[self.length] = self._table()
+            if re.search(FIELDS["months"], name):
+                self.months[name][seen] += values > 0
+            if re.search(FIELDS["latest"], name):
+                latest = self.latest[name][seen]
+                np.maximum(latest, (values > 0) * np.int32(month.index), out=latest)
+        self.kept.append(rows.select(_having(rows, "at_start", "at_end", "by_month")))
 
-    def _table(self) -> pa.Table:
+    def table(self, places: Indices) -> pa.Table:
         fields: dict[str, dict[str, object]] = defaultdict(dict)
         for name, sums in self.sums.items():
-            fields[name]["total"] = sums / self.units[name]
-        for name, months in self.months.items():
-            fields[name] |= {"months": months.copy(), "latest": self.latest[name].copy()}
-        for name, columns in self.lists.items():
-            fields[name]["by_month"] = _side_by_side(columns)
+            fields[name]["total"] = sums.take(places) / self.units[name]
+        for field, columns in (("months", self.months), ("latest", self.latest)):
+            for name, values in columns.items():
+                fields[name][field] = values.take(places)
+        for field, rows in (("at_start", self.kept[-1]), ("at_end", self.kept[0])):
+            own = pa.array(places, mask=places >= len(rows))
+            for name in _having(rows, field):
+                fields[name][field] = rows[name].take(own).combine_chunks()
+        lengths = np.array([*map(len, self.kept)])
+        cells = places[:, None] + (lengths.cumsum() - lengths)
+        cells = pa.array(cells.ravel(), mask=(places[:, None] >= lengths).ravel())
+        ends = np.arange(len(places) + 1, dtype=np.int32) * len(lengths)
+        for name in _having(self.kept[0], "by_month"):
+            column = pa.concat_arrays([chunk for rows in self.kept for chunk in rows[name].chunks])
+            fields[name]["by_month"] = pa.ListArray.from_arrays(ends, column.take(cells))
         return pa.table(
             {name: pa.StructArray.from_arrays([*f.values()], [*f]) for name, f in fields.items()}
         )
 
 
-def _side_by_side(columns: list[pa.Array]) -> pa.ListArray:
-    """A list for each row, of its value in each column."""
-    cells = np.arange(len(columns) * len(columns[0]), dtype=np.int32)
-    values = pa.concat_arrays(columns).take(cells.reshape(len(columns), -1).T.ravel())
-    return pa.ListArray.from_arrays(np.append(cells[:: len(columns)], len(cells)), values)
+def _having(rows: pa.Table, *fields: str) -> list[str]:
+    return [
+        *filter(re.compile("|".join(map(FIELDS.__getitem__, fields))).search, rows.column_names)
+    ]

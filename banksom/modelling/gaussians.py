@@ -59,12 +59,14 @@ class Clients:
         self, mixture: Mixture, hardness: float, size_weight: float
     ) -> tuple[Floats, float]:
         slopes, intercepts = mixture.terms(hardness, size_weight)
-        scores = slopes @ self.centred + intercepts[:, None]
+        scores = slopes @ self.centred
+        scores += intercepts[:, None]
         top = scores.max(axis=0)
         odds = np.exp(np.subtract(scores, top, out=scores), out=scores)
         sums = odds.sum(axis=0)
         shared = np.linalg.slogdet(mixture.precision)[1] - (mixture.precision * self.total).sum()
-        return odds / sums, float((top + np.log(sums)).mean() / hardness + shared / 2)
+        odds /= sums
+        return odds, float((top + np.log(sums)).mean() / hardness + shared / 2)
 
     def log_likelihood(self, mixture: Mixture) -> float:
         """For each client, less a constant."""

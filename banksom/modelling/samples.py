@@ -1,6 +1,6 @@
 """The samples of clients, and the fit that each has on each horizon."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -113,10 +113,10 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
     def store(horizon: int) -> None:
         names = features.present(horizon)
         chunks = features.chunks(horizon, names, settings.resources.threads)
-        matrices = _gather(chunks, len(names), [table["file_row"].to_numpy() for table in drawn])
+        matrices = _gather(chunks, [table["file_row"].to_numpy() for table in drawn])
         for number, (table, matrix) in enumerate(zip(drawn, matrices, strict=True), start=1):
             with parquet_writer(samples.file(horizon, number)) as write:
-                write(pa.table([table["client_id"], *matrix.T], ["client_id", *names]))
+                write(pa.table([table["client_id"], *matrix], ["client_id", *names]))
 
     jobs = samples.at_once(settings.resources, len(features.files))
     with ThreadPoolExecutor(settings.resources.workers(jobs)) as pool:
@@ -124,12 +124,12 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
     return samples
 
 
-def _gather(chunks: Iterable[pd.DataFrame], width: int, samples: list[Indices]) -> list[Matrix]:
-    """Each sample's rows, in the sample's order."""
-    matrices, start = [np.empty((len(rows), width), np.float32) for rows in samples], 0
+def _gather(chunks: Iterable[pd.DataFrame], samples: list[Indices]) -> Iterator[Matrix]:
+    """Each sample as features x clients, in the sample's order."""
+    rows, pieces, start = np.unique(np.concatenate(samples)), [], 0
     for chunk in chunks:
-        for matrix, rows in zip(matrices, samples, strict=True):
-            is_here = (rows >= start) & (rows < start + len(chunk))
-            matrix[is_here] = chunk.to_numpy()[rows[is_here] - start]
+        own = rows[rows.searchsorted(start) : rows.searchsorted(start + len(chunk))]
+        pieces.append(chunk.to_numpy().T.take(own - start, axis=1))
         start += len(chunk)
-    return matrices
+    drawn = np.concatenate(pieces, axis=1)
+    return (drawn.take(rows.searchsorted(sample), axis=1) for sample in samples)

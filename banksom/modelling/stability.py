@@ -16,14 +16,16 @@ from banksom.modelling.model import Segments
 from banksom.modelling.samples import Fit
 from banksom.modelling.storage import load_model
 from banksom.records import Stability, StageResult, Support
+from banksom.settings.resources import Resources
 from banksom.validity.agreement import Agreement, agreement_of_table, contingency
+from banksom.workers import spread
 
 
 @dataclass(frozen=True)
 class FitLabels(StageResult):
-    fit: Fit
+    fits: list[Fit]
     file: Path
-    """NumPy's, with a segment for each row of the feature files."""
+    """`client_id`, and a column for each fit."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +46,33 @@ def read_segments(file: Path, client_ids: pa.ChunkedArray, column: str = "segmen
     return np.asarray(segments.fill_null(0), np.int16)
 
 
-def label_by_fit(fitted: Fitted, features: FeatureTables, threads: int, work: Path) -> FitLabels:
-    model, file = load_model(fitted.model_file), work / f"labels_{fitted.fit.name}.npy"
-    chunks = features.map_chunks(model.predict, model.horizon, model.preparation.features, threads)
-    np.save(file, np.concatenate(chunks))
-    return FitLabels(fitted.fit, file)
+def label_by_fits(
+    fitted: list[Fitted], features: FeatureTables, resources: Resources, file: Path
+) -> FitLabels:
+    """The fits of a horizon share one reading of its features."""
+    models = {each.fit.name: load_model(each.model_file) for each in fitted}
+
+    def label(part: tuple[int, int], resources: Resources) -> dict[str, Segments]:
+        horizon, row_group = part
+        own = {name: model for name, model in models.items() if model.horizon == horizon}
+        names = [*dict.fromkeys(n for model in own.values() for n in model.preparation.features)]
+        chunks = [*features.chunks(horizon, names, resources.threads, [row_group])]
+        return {name: np.concatenate([*map(m.predict, chunks)]) for name, m in own.items()}
+
+    horizons = dict.fromkeys(each.fit.horizon for each in fitted)
+    parts = [(h, group) for h in horizons for group in range(features.count_row_groups(h))]
+    columns: dict[str, list[Segments]] = {name: [] for name in models}
+    for labels in spread("label by the fits", label, parts, resources):
+        for name, segments in labels.items():
+            columns[name].append(segments)
+    table = {name: np.concatenate(pieces) for name, pieces in columns.items()}
+    pq.write_table(pa.table({"client_id": features.client_ids(), **table}), file)
+    return FitLabels([each.fit for each in fitted], file)
 
 
-def compare_labels(
-    client_ids: pa.ChunkedArray, by_fit: list[FitLabels], labels_file: Path, pairs_file: Path
-) -> Stability:
-    labels = {each.fit: np.load(each.file) for each in by_fit}
-    columns = {fit.name: segments for fit, segments in labels.items()}
-    pq.write_table(pa.table({"client_id": client_ids, **columns}), labels_file)
-
+def compare_labels(by_fits: FitLabels, pairs_file: Path) -> Stability:
+    table = pq.read_table(by_fits.file, columns=[fit.name for fit in by_fits.fits])
+    labels = {fit: table[fit.name].to_numpy() for fit in by_fits.fits}
     pairs = {
         (a, b): agreement_of_table(contingency(labels[a], labels[b], (a.k + 1, b.k + 1)))
         for a, b in combinations(labels, 2)

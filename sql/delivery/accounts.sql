@@ -15,15 +15,16 @@ stepped as (
     select
         *,
         -- Banks round: balances within one unit of each other count as the same.
-        coalesce(account_hash <> lag(account_hash) over () or standing - lag(standing) over () > 1, true)
-            as is_step
+        account_hash is distinct from lag(account_hash) over ()
+        or standing - lag(standing) over () > 1 as is_step
     from ends
 ),
 
 levelled as (
     select
         *,
-        sum(is_step::integer) over (rows between unbounded preceding and current row) as level_number
+        -- The linter knows no frame without an order.
+        sum(is_step::integer) over (rows unbounded preceding) as level_number  -- noqa: PRS
     from stepped
 ),
 

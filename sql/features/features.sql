@@ -46,7 +46,7 @@ select
     mean_days(previous_days_to_spend_25, days_to_spend_25) as AVG_TTSB25,
     -- Beyond the thesis
     coalesce($last_day::date - list_max(by_month(last_flow_on)), $window_days) as Days_Since_Last,
-    $as_of - list_min(by_month(first_month)) + 1 as Months_As_Client,
+    $as_of - at_end(first_month) + 1 as Months_As_Client,
     regularity(by_month(value_credit)) as Income_Regularity,
     ratio(total(overdrawn_days), total(month_days)) as Overdrawn_Perc,
     ratio(total(value_weekend), total(value_debit)) as Weekend_Perc

@@ -5,6 +5,10 @@ create or replace macro total(figure) as figure['total'];
 create or replace macro months_with(figure) as figure['months'];
 create or replace macro latest_with(figure) as figure['latest'];
 
+-- Its value in the window's first month, and in the as-of month.
+create or replace macro at_start(figure) as figure['at_start'];
+create or replace macro at_end(figure) as figure['at_end'];
+
 -- Its values, from the as-of month back. They are null before the client was first seen.
 create or replace macro by_month(figure) as figure['by_month'];
 
@@ -13,17 +17,22 @@ create or replace macro ratio(part, whole) as coalesce(part::double / nullif(who
 -- A month's row closes the spell of the month before, so that of the window's first does not count.
 -- The as-of month's own spell counts if it has ended.
 create or replace macro mean_days(closed_days, open_days) as coalesce(
-    list_avg(list_append(array_pop_back(by_month(closed_days)), by_month(open_days)[1])), 30
+    (total(closed_days) - coalesce(at_start(closed_days), 0) + coalesce(at_end(open_days), 0))
+    / nullif(
+        months_with(closed_days)
+        - (at_start(closed_days) is not null)::integer
+        + (at_end(open_days) is not null)::integer,
+        0
+    ),
+    30
 );
 
 -- One less the coefficient of variation, and at least 0. Sums are exact decimals until the root.
-create or replace macro regularity(amounts) as case
-    when list_sum(amounts) = 0 then 0
-    else 1 - least(
-        sqrt((
-            list_count(amounts) * list_sum([a::decimal(38, 4) * a for a in amounts])
-            - list_sum(amounts) * list_sum(amounts)
-        )::double) / list_sum(amounts)::double,
-        1
-    )
-end;
+-- least() passes over a null, so no amounts give 0.
+create or replace macro regularity(amounts) as 1 - least(
+    sqrt((
+        list_count(amounts) * list_sum([a::decimal(38, 4) * a for a in amounts])
+        - list_sum(amounts) * list_sum(amounts)
+    )::double) / nullif(list_sum(amounts)::double, 0),
+    1
+);

@@ -1,4 +1,4 @@
--- One row for each month of a bucket: the counts that the partials gate judges.
+-- One row for a bucket's month, if it has clients: the counts that the partials gate judges.
 select
     month_index,
     sum(count_rows)::bigint as rows_in_partials,

@@ -75,7 +75,7 @@ def test_publishing_descends_from_every_other_stage_in_one_graph(parents):
     }
     assert "ledger gate" in ancestors(parents, "partials of bucket 0")
     assert parents["fit 2M_SAMP3"] == {"draw samples", "choose recipe and K"}
-    assert parents["label by 2M_SAMP3"] == {"features", "fit 2M_SAMP3"}
+    assert parents["label by the fits"] == {"features", *(f"fit {fit}" for fit in FITS)}
     assert {"drift", "compare fits", "history"} <= parents["choose model"]
 
 
@@ -84,7 +84,6 @@ def test_the_manual_draws_that_graph(parents):
     one_of = {
         "partials of each bucket": "partials of bucket 0",
         "fit, nine times": "fit 3M_SAMP1",
-        "label by each fit": "label by 3M_SAMP1",
     }
     boxes = {key: one_of.get(name, name) for key, name in re.findall(r'(\w+)\["(.+?)"]', manual)}
     only_if_set = re.findall(r"-\.-> (\w+)", manual)

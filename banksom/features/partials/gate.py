@@ -1,4 +1,4 @@
-"""What the partials gate judges."""
+"""What the partials gate judges. Each month of a bucket is measured once, when it is stored."""
 
 from pathlib import Path
 
@@ -15,12 +15,10 @@ def measure_partials(
     settings: Settings, ledger: Ledger, partials: Partials, as_of: Month, scratch: Path
 ) -> pd.DataFrame:
     window = as_of.window(settings.longest_window)
-    by_bucket = []
+    files = [partials.of(m, b).measurements for m in window for b in range(partials.buckets)]
     with connect(settings.resources, scratch) as db:
-        for bucket in range(partials.buckets):
-            db.view("partials", partials.files(window, bucket))
-            by_bucket.append(db.frame("partials/measurements"))
-    table = pd.concat(by_bucket).groupby("month_index").sum()
+        db.view("measurements", files)
+        table = db.connection.view("measurements").df().groupby("month_index").sum()
     table = table.reindex([month.index for month in window], fill_value=0)
     table["place"] = [str(Month(index)) for index in table.index]
     table["rows_in_ledger"] = [ledger.count_rows(month) for month in window]

@@ -42,6 +42,8 @@ class MonthFiles(NamedTuple):
     """By client and category."""
     own: Path
     """features.monthly, if there are own features."""
+    measurements: Path
+    """For the gate."""
 
     @classmethod
     def inside(cls, folder: Path, bucket: int) -> Self:
@@ -149,3 +151,5 @@ def build_bucket(
             with new_entry(partials.entry(month, bucket), scratch) as folder:
                 drafts = MonthFiles.inside(folder, bucket)
                 summarise_month(db, stored, month, settings, carried, drafts)
+                db.view("partials", [drafts.clients])
+                db.write("partials/measurements", drafts.measurements)
