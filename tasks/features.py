@@ -52,7 +52,7 @@ def keep_closing_balances(run: Run, partials: Partials, months: Months) -> Stage
     return StageResult()
 
 
-@stage("eligibility", is_portable=True)
+@stage("eligibility")
 def find_eligible_clients(run: Run, partials: Partials) -> Clients:
     return select_clients(run.settings, partials, run.month, run.folder, run.work)
 

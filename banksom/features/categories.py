@@ -67,7 +67,8 @@ class Categories:
             return [np.zeros((2, 0, len(clients))) for _, clients in windows]
         listed = self._partials.client_ids(as_of, bucket)
         sums, found = np.zeros((2, len(self._keys), len(listed)), np.int64), {}
-        places, units = rows_of_clients(listed, windows), np.reshape([UNIT, 1], (2, 1, 1))
+        places = rows_of_clients(listed, [clients for _, clients in windows])
+        units = np.reshape([UNIT, 1], (2, 1, 1))
         for month, ending in months_back(as_of, windows):
             self._add(self._partials.of(month, bucket).spending, len(listed), *sums.reshape(2, -1))
             found |= {number: sums.take(places[number], axis=2) / units for number in ending}

@@ -1,6 +1,6 @@
 """The columns of the client table that enter the model: quality_banking, and the chosen ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.arrays import Floats
+from banksom.arrays import Floats, Indices
 from banksom.catalogue import Catalogue, Feature
 from banksom.catalogue.categories import category_key, category_words
 from banksom.errors import BanksomError
+from banksom.features.window_totals import rows_of_clients
 from banksom.io.reading.layout import column_key
 from banksom.settings import Settings
 from banksom.settings.base import did_you_mean
@@ -55,10 +56,11 @@ class ClientColumns:
         self.has_quality = table is not None and "quality_banking" in pq.read_schema(table).names
         self.features: list[Feature] = []
         self._values, self._fills = pd.DataFrame(), dict[str, float]()
+        self._ids = pa.chunked_array([], pa.string())
         if table is None or not (chosen or self.has_quality):
             return
-        frame = pd.read_parquet(table) if chosen else pd.read_parquet(table, columns=QUALITY)
-        frame = frame.set_index("client_id")
+        rows = pq.read_table(table, columns=None if chosen else QUALITY)
+        self._ids, frame = rows["client_id"], rows.drop_columns("client_id").to_pandas()
         self._values = pd.DataFrame(index=frame.index)
         if self.has_quality:
             self._values["Quality_Banking"] = frame["quality_banking"].astype(float)
@@ -100,9 +102,11 @@ class ClientColumns:
             self.features.append(feature)
             self._values[feature.name] = column.astype(float)
 
-    def columns(self, clients: pa.ChunkedArray) -> tuple[dict[str, Floats], int]:
-        """A client that the table lacks has the median, or no flag. Also counts those clients."""
-        found = self._values.reindex(pd.Index(clients.to_pandas()))
-        unlisted = int(found["Quality_Banking"].isna().sum()) if self.has_quality else 0
-        filled = found.fillna(self._fills).fillna(0)
-        return {name: filled[name].to_numpy(float) for name in filled.columns}, unlisted
+    def rows_of(self, lists: Sequence[pa.ChunkedArray]) -> list[Indices]:
+        """Each client's row, or -1. One call serves all the lists, since it hashes every id."""
+        return rows_of_clients(self._ids, lists)
+
+    def columns(self, rows: Indices) -> dict[str, Floats]:
+        """A client that the table lacks has the median, or no flag."""
+        filled = self._values.reindex(rows).fillna(self._fills).fillna(0)
+        return {name: filled[name].to_numpy(float) for name in filled.columns}

@@ -16,6 +16,8 @@ from banksom.io.parquet import parquet_writer
 from banksom.months import Month
 from banksom.records import FunnelStep, StageResult
 from banksom.settings import Settings
+from banksom.settings.resources import Resources
+from banksom.workers import spread
 from banksom.workspace.results import NOT_ELIGIBLE_FILE
 
 FEWEST_GOOD_MONTHS = 3
@@ -40,15 +42,12 @@ def select_clients(
     statuses_file = work / "clients.parquet"
     eligible_files = [work / f"eligible-{bucket}.parquet" for bucket in range(partials.buckets)]
     counts: Counter[tuple[str, str | None]] = Counter()
-    with (
-        connect(settings.resources, work) as db,
-        parquet_writer(statuses_file) as write,
-        parquet_writer(folder / NOT_ELIGIBLE_FILE) as write_others,
-    ):
-        for bucket, eligible_file in enumerate(eligible_files):
+
+    def judge(bucket: int, resources: Resources) -> pa.Table:
+        with connect(resources, work) as db:
             db.view("partials", partials.files(window, bucket))
             db.connection.register("statuses", client_statuses(db, as_of, [rule]))
-            statuses = db.arrow(
+            return db.arrow(
                 "features/left_out",
                 as_of=as_of.index,
                 first_known_month=min(partials.folders).index - bool(partials.opening),
@@ -56,6 +55,13 @@ def select_clients(
                 fewest_good_months=FEWEST_GOOD_MONTHS,
                 bucket=bucket,
             )
+
+    with (
+        parquet_writer(statuses_file) as write,
+        parquet_writer(folder / NOT_ELIGIBLE_FILE) as write_others,
+    ):
+        by_bucket = spread("eligibility", judge, range(partials.buckets), settings.resources)
+        for statuses, eligible_file in zip(by_bucket, eligible_files, strict=True):
             write(statuses)
             is_eligible = pc.field("status") == "eligible"
             pq.write_table(statuses.filter(is_eligible).select(["client_id"]), eligible_file)
@@ -65,7 +71,8 @@ def select_clients(
         steps = funnel(rule, counts)
         if not steps[-1].clients:
             about = "about " if partials.buckets > 1 else ""
-            looser = suggest_rules(db, partials, as_of, rule)
+            with connect(settings.resources, work) as db:
+                looser = suggest_rules(db, partials, as_of, rule)
             lines = [
                 f"No client is eligible as of {as_of}: nobody passes the filter.",
                 *(f"  {step.clients:>10,}  {step.step}" for step in steps),

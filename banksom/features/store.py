@@ -14,7 +14,7 @@ from banksom.catalogue import Catalogue, column_name
 from banksom.parallel import map_in_order
 from banksom.records import StageResult
 
-CHUNK_CLIENTS = 32_768
+CHUNK_CLIENTS = 65_536
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from banksom.arrays import Floats
+from banksom.arrays import Floats, Indices
 from banksom.catalogue import column_name
 from banksom.catalogue.features import TENURE
 from banksom.errors import BanksomError
@@ -36,11 +36,18 @@ WINDOW_KEYS = ("client_id", "months", "is_joiner")
 
 
 class _Part(NamedTuple):
-    tables: dict[int, pa.Table]
-    short_windows: pa.Table | None
+    bucket: int
+    ids: pa.ChunkedArray
+    short_windows: pa.Table
     """A bucket's come with its first part."""
+    listed_rows: Indices = np.empty(0, np.intp)
+    """In the client table, of the ids and then of the short windows' clients."""
+
+
+class _Built(NamedTuple):
+    tables: dict[int, pa.Table]
+    short_windows: pa.Table
     measured: list[pd.DataFrame]
-    unlisted_clients: int
 
 
 def write_features(
@@ -71,58 +78,49 @@ def write_features(
         raise BanksomError("features.exclude leaves no feature to segment by. Narrow its patterns.")
     all_windows = list_windows(settings, clients, model_horizon, work)
 
-    def build(part: tuple[int, slice], resources: Resources) -> _Part:
-        bucket, chosen = part
-        ids = pq.read_table(clients.eligible[bucket])["client_id"][chosen]
-        windows = all_windows.filter((pc.field("bucket") == bucket) & (chosen.start == 0))
-        whole, short = [(months, ids) for months in horizons], [*by_length(windows).items()]
-        totals = add_up(partials, bucket, as_of, whole + short)
-        spending = categories.sum_up(bucket, as_of, whole + short)
-        own = [
-            _own_columns(settings, partials, bucket, as_of.window(months), listed)
-            for months, listed in whole + short
-        ]
-        constant, unlisted = of_clients.columns(ids)
-
-        def features(horizon: int, among: slice) -> dict[str, Floats]:
-            """Of some of the windows, one below the other."""
-            table = pa.concat_tables(totals[among])
-            columns = _standard_columns(db, settings, as_of.window(horizon), table)
-            spent, payments = np.concatenate(spending[among], axis=2)
-            columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
-            return columns | {n: np.concatenate([each[n] for each in own[among]]) for n in own[0]}
-
-        def named(columns: dict[str, Floats], horizon: int) -> dict[str, Floats]:
-            return {column_name(name, horizon): columns[name] for name in names}
-
-        tables, measured, of_short = {}, [], None
+    def build(part: _Part, resources: Resources) -> _Built:
+        bucket, ids, windows, listed_rows = part
+        lists = [*((months, ids) for months in horizons), *by_length(windows).items()]
+        # A short window is judged as one of the model's horizon, before which nothing happened.
+        judged_as = [*horizons, *[model_horizon] * (len(lists) - len(horizons))]
         with connect(resources, work) as db:
-            db.define("features/macros")
-            for number, horizon in enumerate(horizons):
-                columns = features(horizon, slice(number, number + 1)) | constant
-                measured.append(measure(catalogue, columns, names, horizon, len(ids)))
-                tables[horizon] = pa.table({"client_id": ids, **named(columns, horizon)})
-            if short:
-                columns = features(model_horizon, slice(len(whole), None))
-                columns |= of_clients.columns(windows["client_id"])[0]
-                columns[TENURE] = windows["months"].to_numpy().astype(float)  # as if they joined
-                keys = {name: windows[name] for name in WINDOW_KEYS}
-                of_short = pa.table(keys | named(columns, model_horizon))
-        return _Part(tables, of_short, measured, unlisted)
+            totals = add_up(partials, bucket, as_of, lists)
+            columns = _standard_columns(db, settings, as_of, totals, judged_as)
+        spent, payments = np.concatenate(categories.sum_up(bucket, as_of, lists), axis=2)
+        columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
+        own = [_own_columns(settings, partials, bucket, as_of.window(m), of) for m, of in lists]
+        columns |= {name: np.concatenate([each[name] for each in own]) for name in own[0]}
+        rows = np.concatenate([*[listed_rows[: len(ids)]] * len(horizons), listed_rows[len(ids) :]])
+        columns |= of_clients.columns(rows)
+
+        def table(
+            keys: dict[str, pa.ChunkedArray], own: dict[str, Floats], horizon: int
+        ) -> pa.Table:
+            return pa.table(keys | {column_name(name, horizon): own[name] for name in names})
+
+        tables, measured = {}, []
+        for horizon in horizons:
+            first = {name: values[: len(ids)] for name, values in columns.items()}
+            columns = {name: values[len(ids) :] for name, values in columns.items()}
+            measured.append(measure(catalogue, first, names, horizon, len(ids)))
+            tables[horizon] = table({"client_id": ids}, first, horizon)
+        columns[TENURE] = windows["months"].to_numpy().astype(float)  # as if they joined then
+        short = table({name: windows[name] for name in WINDOW_KEYS}, columns, model_horizon)
+        return _Built(tables, short, measured)
 
     files = {horizon: folder / f"features_l{horizon}m.parquet" for horizon in horizons}
-    measurements, unlisted_clients = [], 0
-    short_file, parts = work / "short_windows.parquet", _parts(clients, settings.resources)
+    short_file, measurements = work / "short_windows.parquet", []
+    parts = _parts(clients, all_windows, of_clients, settings.resources)
+    unlisted_clients = sum(int((part.listed_rows[: len(part.ids)] < 0).sum()) for part in parts)
     with ExitStack() as stack:
         writers = {months: stack.enter_context(parquet_writer(files[months])) for months in files}
         write_short = stack.enter_context(parquet_writer(short_file))
-        for part in spread("features", build, parts, settings.resources):
-            for horizon, table in part.tables.items():
+        for built in spread("features", build, parts, settings.resources):
+            for horizon, table in built.tables.items():
                 writers[horizon](_without_nulls(table))
-            if part.short_windows:
-                write_short(part.short_windows)
-            measurements += part.measured
-            unlisted_clients += part.unlisted_clients
+            if built.short_windows:
+                write_short(built.short_windows)
+            measurements += built.measured
     written = FeatureTables(
         files,
         client_table,
@@ -139,14 +137,22 @@ def _without_nulls(table: pa.Table) -> pa.Table:
     return pa.table(table.columns, schema=pa.schema(f.with_nullable(False) for f in table.schema))
 
 
-def _parts(clients: Clients, resources: Resources) -> list[tuple[int, slice]]:
+def _parts(
+    clients: Clients, short_windows: pa.Table, of_clients: ClientColumns, resources: Resources
+) -> list[_Part]:
     """Buckets are sized by their rows, so one of quiet clients holds too many to take at once."""
-    size = int(CLIENTS_PER_GB * resources.memory_gb)
-    return [
-        (bucket, slice(start, start + size))
-        for bucket, file in enumerate(clients.eligible)
-        for start in range(0, pq.read_metadata(file).num_rows or 1, size)
+    size, parts = int(CLIENTS_PER_GB * resources.memory_gb), []
+    for bucket, file in enumerate(clients.eligible):
+        ids = pq.read_table(file)["client_id"]
+        for start in range(0, len(ids) or 1, size):
+            windows = short_windows.filter((pc.field("bucket") == bucket) & (start == 0))
+            parts.append(_Part(bucket, ids[start : start + size], windows))
+    lists = [
+        pa.chunked_array([*part.ids.chunks, *part.short_windows["client_id"].chunks], pa.string())
+        for part in parts
     ]
+    listed = zip(parts, of_clients.rows_of(lists), strict=True)
+    return [part._replace(listed_rows=rows) for part, rows in listed]
 
 
 def checked_client_table(
@@ -160,16 +166,18 @@ def checked_client_table(
 
 
 def _standard_columns(
-    db: Database, settings: Settings, window: list[Month], totals: pa.Table
+    db: Database, settings: Settings, as_of: Month, totals: list[pa.Table], horizons: list[int]
 ) -> dict[str, Floats]:
-    db.connection.register("totals", totals)
+    """Of all the tables, one below the other, so that the long query is planned once."""
+    sizes, days = [*map(len, totals)], [sum(m.days for m in as_of.window(h)) for h in horizons]
+    together = pa.concat_tables(totals)
+    for name, values in (("horizon", horizons), ("window_days", days)):
+        together = together.append_column(name, [np.repeat(np.array(values, np.int32), sizes)])
+    db.connection.register("totals", together)
+    db.define("features/macros")
+    scale = settings.features.money_scale
     table = db.arrow(
-        "features/features",
-        as_of=window[-1].index,
-        horizon=len(window),
-        last_day=window[-1].last_day,
-        window_days=sum(month.days for month in window),
-        money_scale=settings.features.money_scale,
+        "features/features", as_of=as_of.index, last_day=as_of.last_day, money_scale=scale
     )
     return {name: table[name].cast(pa.float64()).to_numpy() for name in table.column_names}
 

@@ -38,7 +38,8 @@ def add_up(
 ) -> list[pa.Table]:
     """For each window, a row for each of its clients. A column of the partials becomes a struct."""
     listed = partials.client_ids(as_of, bucket)
-    places, totals, tables = rows_of_clients(listed, windows), _Totals(len(listed)), {}
+    places = rows_of_clients(listed, [clients for _, clients in windows])
+    totals, tables = _Totals(len(listed)), {}
     for month, ending in months_back(as_of, windows):
         with pq.ParquetFile(partials.of(month, bucket).clients, pre_buffer=False) as file:
             totals.add(month, file.read(use_threads=False))
@@ -46,11 +47,11 @@ def add_up(
     return [tables[number] for number in range(len(windows))]
 
 
-def rows_of_clients(listed: pa.ChunkedArray, windows: Sequence[Window]) -> list[Indices]:
-    """Where each window's clients are among those `listed`."""
-    wanted = pa.chunked_array([part for _, ids in windows for part in ids.chunks], listed.type)
-    found = pc.index_in(wanted, value_set=listed).to_numpy().astype(np.intp)
-    return np.split(found, np.cumsum([len(ids) for _, ids in windows])[:-1])
+def rows_of_clients(listed: pa.ChunkedArray, lists: Sequence[pa.ChunkedArray]) -> list[Indices]:
+    """Where the clients of each list are among those `listed`, or else -1."""
+    wanted = pa.chunked_array([part for ids in lists for part in ids.chunks], listed.type)
+    found = pc.index_in(wanted, value_set=listed).fill_null(-1).to_numpy().astype(np.intp)
+    return np.split(found, np.cumsum([*map(len, lists)])[:-1])
 
 
 def months_back(as_of: Month, windows: Sequence[Window]) -> Iterator[tuple[Month, list[int]]]:

@@ -1,5 +1,6 @@
 """Features as z-scores on scales where a difference means the same for every client."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from banksom.catalogue import Catalogue, Feature
 from banksom.catalogue.features import TENURE
 from banksom.cluster.scaling import fit_scaling
-from banksom.modelling.preparation import Column, Preparation, transform
+from banksom.modelling.preparation import Column, Matrix, Preparation, transform
 
 KNEE = 0.2
 """The log bends at this share of a typical value, so it is the same in any currency."""
@@ -19,7 +20,8 @@ def standardise(
 ) -> tuple[Preparation, dict[str, str]]:
     """Only constant features go: pruning would keep other features in each sample."""
     features = [catalogue[name] for name in training.columns if catalogue[name].is_modelled]
-    columns = [_column(feature, training) for feature in features]
+    raw = dict(zip(training.columns, training.to_numpy().T, strict=True))
+    columns = [_column(feature, raw) for feature in features]
     if TENURE in training:
         columns = [_by_tenure(column, catalogue[column.feature], horizon) for column in columns]
     values = transform(training, columns)
@@ -30,8 +32,8 @@ def standardise(
     return Preparation(kept, offset[varies], scale[varies], clip), dropped
 
 
-def _column(feature: Feature, training: pd.DataFrame) -> Column:
-    name, values = feature.name, training[feature.name].to_numpy()
+def _column(feature: Feature, training: Mapping[str, Matrix]) -> Column:
+    name, values = feature.name, training[feature.name]
     # As a plain count it would show how busy a client is, and not what they buy.
     if feature.category and feature.unit == "count" and "Num_Dt_Tran" in training:
         return Column(name, name, "sqrt", per="Num_Dt_Tran")

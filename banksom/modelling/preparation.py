@@ -46,21 +46,23 @@ class Column:
 def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
     """A row for each column, with negatives clipped to 0 first unless it is an asinh."""
     values = np.empty((len(columns), len(features)), np.float32)
+    # pandas takes longer to hand over each column than NumPy to transform it.
+    raw = dict(zip(features.columns, features.to_numpy().T, strict=True))
 
     @cache
     def months_made_up(window: int) -> Matrix:
-        return np.asarray(window / features[TENURE].to_numpy(np.float32).clip(1, window))
+        return np.asarray(window / raw[TENURE].astype(np.float32).clip(1, window))
 
     for row, column in zip(values, columns, strict=True):
         lowest = -np.inf if column.transform == "asinh" else 0
-        np.maximum(features[column.feature].to_numpy(), lowest, out=row)
+        np.maximum(raw[column.feature], lowest, out=row)
         if column.window:
             row *= months_made_up(column.window)
         if column.ceiling:
             np.minimum(row, column.ceiling, out=row)
         row /= column.knee
         if column.per:
-            row /= features[column.per].to_numpy(np.float32).clip(1)
+            row /= raw[column.per].astype(np.float32).clip(1)
         _TRANSFORMS[column.transform](row, out=row)
     return values
 

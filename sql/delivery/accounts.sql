@@ -15,8 +15,9 @@ stepped as (
     select
         *,
         -- Banks round: balances within one unit of each other count as the same.
-        account_hash is distinct from lag(account_hash) over ()
-        or standing - lag(standing) over () > 1 as is_step
+        coalesce(
+            account_hash <> lag(account_hash) over () or standing - lag(standing) over () > 1, true
+        ) as is_step
     from ends
 ),
 

@@ -14,15 +14,15 @@ select
     total(columns('^(.*)_spent$')) as "Val_\1",
     total(columns('^(.*)_payments$')) as "Num_\1",
     ratio(total(columns('^(.*)_spent$')), months_with(columns('^(.*)_spent$'))) as "Ave_\1",
-    months_with(columns('^(.*)_payments$')) / $horizon as "Num_\1_Months",
-    least(($as_of - latest_with(columns('^(.*)_payments$'))) / $horizon, 1) as "Time_Since_\1",
+    months_with(columns('^(.*)_payments$')) / horizon as "Num_\1_Months",
+    least(($as_of - latest_with(columns('^(.*)_payments$'))) / horizon, 1) as "Time_Since_\1",
     ratio(total(columns('^(.*)_spent$')), total(value_debit)) as "\1_Perc",
     ratio(total(columns('^(.*)_payments$')), total(count_debit)) as "\1_NumPerc",
     -- Cash
     total(CW_spent) / greatest(total(POS_spent), $money_scale) as Ratio_CW_POS,
     ratio(
         total(CW_spent),
-        greatest(by_month(opening_balance)[$horizon]::double, 0) + total(value_credit)
+        greatest(by_month(opening_balance)[horizon]::double, 0) + total(value_credit)
     ) as CW_Util,
     ratio(total(columns('^count_sweeps_(.*)')), total(CW_payments)) as "CSWEEP_P\1_NumPerc",
     -- Events and loans
@@ -31,7 +31,7 @@ select
     total(count_do_dispute) as DO_Dispute,
     total(count_naedo) as Naedo,
     total(count_loan) as Num_Loan,
-    months_with(count_loan) / $horizon as Num_Loan_Months,
+    months_with(count_loan) / horizon as Num_Loan_Months,
     -- Large flows
     ratio(total(columns('^debits_above_(.*)')), total(count_debit)) as "Ratio_Out_Above_\1",
     ratio(total(columns('^credits_above_(.*)')), total(count_credit)) as "Ratio_In_Above_\1",
@@ -45,7 +45,7 @@ select
     mean_days(previous_days_to_spend_50, days_to_spend_50) as AVG_TTSB50,
     mean_days(previous_days_to_spend_25, days_to_spend_25) as AVG_TTSB25,
     -- Beyond the thesis
-    coalesce($last_day::date - list_max(by_month(last_flow_on)), $window_days) as Days_Since_Last,
+    coalesce($last_day::date - list_max(by_month(last_flow_on)), window_days) as Days_Since_Last,
     $as_of - at_end(first_month) + 1 as Months_As_Client,
     regularity(by_month(value_credit)) as Income_Regularity,
     ratio(total(overdrawn_days), total(month_days)) as Overdrawn_Perc,
