@@ -4,8 +4,8 @@
 
 The cases:
     months      A file a month: a cold run, and then the next month
-    analyst     The same, what an analyst would write instead (analyst.py), and DuckDB's bare work
-    branches    Nine files that each hold a year of a ninth of the clients
+    analyst     The same, and what an analyst would write instead (analyst.py)
+    branches    Nine files that each hold a year of a ninth of the clients, and DuckDB's bare work
     categories  A cold run with 20 spending categories, beside one without
 
 `--against` runs another checkout of banksom, such as a release, on the same files.
@@ -119,7 +119,6 @@ def beside_analyst(folder: Path, clients: int, checkouts: list[Path]) -> None:
         seconds, memory = measure(CHECKOUT, analyst, *files[first : first + MONTHS])
         print(f"The analyst's {title}: {seconds:.0f} s, {memory:.2f} GB")
         print(f"  banksom takes {ours[first] / seconds:.2f} times as long")
-    bare_steps(files[:MONTHS], folder / "workspace")
 
 
 def bare_steps(files: list[Path], target: Path) -> None:
@@ -163,6 +162,7 @@ def by_branch(folder: Path, clients: int, checkouts: list[Path]) -> None:
         print(checkout)
         run("cold run", checkout, folder / "workspace", unit, *files)
         shutil.rmtree(folder / "workspace")
+    bare_steps(files, folder / "workspace")
 
 
 def with_categories(folder: Path, clients: int, checkouts: list[Path]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from startup import CHECKOUT, banksom
+from startup import CHECKOUT, python
 
 from banksom.simulation import simulate
 
@@ -35,7 +35,7 @@ def main() -> None:
         times, labels = {}, []
         for count in (15, 3000):
             files, workspace = write_files(rows, count, root / str(count), kind), root / f"w{count}"
-            times[count] = banksom(CHECKOUT, "run", files, "--workspace", workspace)
+            times[count] = python(CHECKOUT, "-m", "banksom", "run", files, "--workspace", workspace)
             print(
                 f"{count:>5} files: {times[count][0]:.1f} s, {times[count][1]:.1f} s of processor"
             )

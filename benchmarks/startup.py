@@ -3,7 +3,8 @@
     python benchmarks/startup.py --against ../banksom-0.1.0 [--config FILE] [--rounds 5]
 
 Without `--config` it simulates 200 clients. Both sides run in this environment, in turns, after
-one round that fills the caches of Python, numba and banksom.
+one round that fills the caches of Python, numba and banksom. A third side is an empty flow after
+the same start and imports, which is the least that a run could take.
 """
 
 import argparse
@@ -17,6 +18,18 @@ from pathlib import Path
 from statistics import median
 
 CHECKOUT = Path(__file__).parents[1]
+EMPTY_FLOW = """
+import pathlib, sys
+from banksom.cli.session import prefect_running
+from banksom.workspace import Workspace
+
+workspace = Workspace(pathlib.Path(sys.argv[1]))
+workspace.create()
+with prefect_running(workspace):
+    import banksom.report.writing, great_expectations, prefect
+
+    prefect.flow(lambda: None, name="empty")()
+"""
 
 
 def environment_of(checkout: Path) -> dict[str, str]:
@@ -25,17 +38,17 @@ def environment_of(checkout: Path) -> dict[str, str]:
     return environment | {"PYTHONPATH": str(checkout)}
 
 
-def banksom(checkout: Path, *arguments: object) -> tuple[float, float]:
+def python(checkout: Path, *arguments: object) -> tuple[float, float]:
     """Seconds on the clock, and of processor time with the Prefect server's."""
     started, before = time.perf_counter(), processor_seconds()
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "banksom", *map(str, arguments)],
+        [sys.executable, "-P", *map(str, arguments)],
         env=environment_of(checkout),
         capture_output=True,
         text=True,
     )
     if done.returncode:
-        sys.exit(f"banksom {arguments[0]} failed in {checkout}:\n{done.stderr}")
+        sys.exit(f"A run failed in {checkout}:\n{done.stderr}")
     return time.perf_counter() - started, processor_seconds() - before
 
 
@@ -45,15 +58,23 @@ def processor_seconds() -> float:
 
 
 def compare(other: Path, config: Path, rounds: int, folder: Path) -> None:
-    times: dict[Path, list[tuple[float, float]]] = {other: [], CHECKOUT: []}
+    run = ("-m", "banksom", "run", "--config", config, "--workspace")
+    sides = {
+        "the other checkout": (other, *run),
+        "this one": (CHECKOUT, *run),
+        "an empty flow": (CHECKOUT, "-c", EMPTY_FLOW),
+    }
+    times: dict[str, list[tuple[float, float]]] = {side: [] for side in sides}
     for number in range(rounds + 1):
-        for side, checkout in enumerate(times):
-            workspace = folder / f"workspace-{number}-{side}"
-            measured = banksom(checkout, "run", "--config", config, "--workspace", workspace)
-            times[checkout] += [measured] if number else []
-    for index, kind in enumerate(("clock", "processor")):
-        theirs, ours = (median(each[index] for each in side) for side in times.values())
-        print(f"{kind:>9}: {ours:.1f} s against {theirs:.1f} s, or {ours / theirs:.2f}")
+        for side, command in sides.items():
+            measured = python(*command, folder / f"{side} {number}")
+            times[side] += [measured] if number else []
+    theirs = median(clock for clock, _ in times["the other checkout"])
+    for side, measured in times.items():
+        clock, processor = map(median, zip(*measured, strict=True))
+        print(
+            f"{side}: {clock:.1f} s = {clock / theirs:.2f}, with {processor:.1f} processor seconds"
+        )
 
 
 def main() -> None:
@@ -66,7 +87,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if not options.config:
-            banksom(other, "simulate", "--clients", 200, "--months", 12, "--out", folder / "bank")
+            bank = ("--clients", 200, "--months", 12, "--out", folder / "bank")
+            python(other, "-m", "banksom", "simulate", *bank)
         compare(other, options.config or folder / "bank/banksom.toml", options.rounds, folder)
 
 

@@ -66,7 +66,7 @@ class Categories:
         if not self._keys:
             return [np.zeros((2, 0, len(clients))) for _, clients in windows]
         listed = self._partials.client_ids(as_of, bucket)
-        sums, found = np.zeros((2, len(self._keys), len(listed)), np.int64), {}
+        sums, found = np.zeros((2, len(self._keys), len(listed)), np.int64), dict[int, Floats]()
         places = rows_of_clients(listed, [clients for _, clients in windows])
         units = np.reshape([UNIT, 1], (2, 1, 1))
         for month, ending in months_back(as_of, windows):

@@ -39,7 +39,7 @@ def add_up(
     """For each window, a row for each of its clients. A column of the partials becomes a struct."""
     listed = partials.client_ids(as_of, bucket)
     places = rows_of_clients(listed, [clients for _, clients in windows])
-    totals, tables = _Totals(len(listed)), {}
+    totals, tables = _Totals(len(listed)), dict[int, pa.Table]()
     for month, ending in months_back(as_of, windows):
         with pq.ParquetFile(partials.of(month, bucket).clients, pre_buffer=False) as file:
             totals.add(month, file.read(use_threads=False))

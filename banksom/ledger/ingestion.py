@@ -280,7 +280,7 @@ class _Cache:
     def _with_buckets(self, extract: Extract, buckets: int) -> Extract:
         target = self.folder / f"{extract.folder.name.rpartition('-')[0]}-{buckets}"
         if target != extract.folder and not is_intact(target, self.scratch, rehash=self.rehash):
-            verify_entry(extract.folder, [*extract.folder.rglob("*")], self.scratch)
+            verify_entry(extract.folder, [*extract.folder.glob("rows/*/*/*")], self.scratch)
             with new_entry(target, self.scratch) as folder:
                 rebucket(self.db, self.settings.resources, extract, buckets, folder)
             discard(extract.folder, self.scratch)

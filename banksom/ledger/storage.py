@@ -17,10 +17,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from banksom.errors import BanksomError
+from banksom.io.atomic import discard
 from banksom.io.database import Database, literal_path, sql_text
 from banksom.io.reading.table import literal
 from banksom.months import Month
-from banksom.workspace.cache import has_entry
+from banksom.workspace.cache import are_as_written, has_entry
 
 MARKS = ("content_hash", "day_of_month", "direction")
 ID_COLUMNS = ("client_id", "account_id")
@@ -153,7 +154,8 @@ def is_intact(entry: Path, scratch: Path, *, rehash: bool) -> bool:
 
 def verify_entry(entry: Path, files: Collection[Path], scratch: Path) -> None:
     """Hash these files and their accounts again, because a failing disk changes no stamp."""
-    if not has_entry(entry, scratch, reread={*files, *map(accounts_file, files)}):
+    if not are_as_written(entry, {*files, *map(accounts_file, files)}):
+        discard(entry, scratch)
         raise DamagedCacheError(
             f"The workspace's cache was damaged in {entry}, and that part has been removed. The "
             "delivery is not at fault. Run again to rebuild it, and have the disk checked."

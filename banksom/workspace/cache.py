@@ -55,6 +55,15 @@ def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool
     return is_intact
 
 
+def are_as_written(entry: Path, files: Collection[Path]) -> bool:
+    """Hashes these files of an entry, and looks at no other."""
+    try:
+        written = json.loads((entry / CHECKSUMS_FILE).read_bytes())
+        return all(written[str(file.relative_to(entry))][0] == file_sha256(file) for file in files)
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
 def write_memo(path: Path, text: str, scratch: Path) -> None:
     """For a small file that only saves work."""
     write_text(path, json.dumps([fingerprint(text), text]), scratch)

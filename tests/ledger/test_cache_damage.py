@@ -7,6 +7,7 @@ import pytest
 
 from banksom.ledger import DamagedCacheError, ingestion, verify_month
 from banksom.ledger.gate import check_ledger
+from banksom.ledger.storage import accounts_file
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.workspace import fingerprints
@@ -93,11 +94,12 @@ def test_silent_damage_to_a_small_bank_is_mended_at_once(failing_disk, bank, mon
     assert read_back(bank()) == as_tuples(ROWS)
 
 
+@pytest.mark.parametrize("part", [lambda rows: rows, accounts_file], ids=["rows", "accounts"])
 @pytest.mark.parametrize("month", [JANUARY, FEBRUARY])
 def test_silent_damage_to_a_large_bank_is_found_before_the_rows_are_summed(
-    tmp_path, failing_disk, large_bank, month
+    tmp_path, failing_disk, large_bank, month, part
 ):
-    flip_a_bit(large_bank().files(month)[0])
+    flip_a_bit(part(large_bank().files(month)[0]))
     with pytest.raises(DamagedCacheError, match="delivery is not at fault"):
         verify_month(large_bank(), month, 0, tmp_path)
     verify_month(large_bank(), month, 0, tmp_path)

@@ -18,7 +18,8 @@ def measure_partials(
     files = [partials.of(m, b).measurements for m in window for b in range(partials.buckets)]
     with connect(settings.resources, scratch) as db:
         db.view("measurements", files)
-        table = db.connection.view("measurements").df().groupby("month_index").sum()
+        by_bucket: pd.DataFrame = db.connection.view("measurements").df()
+    table = by_bucket.groupby("month_index").sum()
     table = table.reindex([month.index for month in window], fill_value=0)
     table["place"] = [str(Month(index)) for index in table.index]
     table["rows_in_ledger"] = [ledger.count_rows(month) for month in window]
