@@ -116,11 +116,10 @@ def _by_client(table: pa.Table, numbers: Indices, count_clients: int) -> dict[st
 
 def _as_table(movements: Movements, chosen: Indices) -> pa.Table:
     rows, bounds = movements.rows.take(chosen), movements.client_bounds
+    of_each_client = np.diff(chosen.searchsorted(bounds))
     return pa.table(
         {
-            "client_number": np.repeat(
-                np.arange(len(bounds) - 1), np.diff(chosen.searchsorted(bounds))
-            ),
+            "client_number": np.repeat(np.arange(len(of_each_client)), of_each_client),
             "time_in_month": rows["time"],
             "amount": money(rows["amount"]),
             "balance": money(rows["balance"]),

@@ -57,6 +57,7 @@ class Movements(NamedTuple):
     """Where each account's rows start, and where the last one's end."""
     rows: Rows
     spellings: pa.Array
+    """Of the categories. One may be listed many times."""
 
     @property
     def client_bounds(self) -> Ints:
@@ -96,7 +97,8 @@ def read_movements(
     both = pa.concat_tables([listed.select(ID_COLUMNS), previous_accounts.select(ID_COLUMNS)])
     client_ids, clients = _number_clients(both["client_id"], previous_clients)
     codes = both["account_id"].combine_chunks().dictionary_encode().indices.to_numpy()
-    _, firsts, numbers = np.unique(clients * len(both) + codes, True, True)
+    pairs = clients * len(both) + codes
+    _, firsts, numbers = np.unique(pairs, return_index=True, return_inverse=True)
     opening = np.full(len(firsts), UNKNOWN)
     opening[numbers[len(listed) :]] = digits(previous_accounts["balance"])
     bounds = np.zeros(len(firsts) + 1, np.int64)
@@ -108,16 +110,16 @@ def read_movements(
     origin = int(np.datetime64(month.first_day, "us").astype(np.int64))
     for file, start in zip(files, starts, strict=True):
         for batch in _row_groups(file):
-            categories = _coded(batch, "category")
+            typed, categories = _coded(batch, "type"), _coded(batch, "category")
             columns = _Columns(
                 batch["account_number"].to_numpy(),
                 batch["booked_at"].to_numpy().view(np.int64),
                 digits(batch["amount"]),
                 digits(_column(batch, "balance", MONEY)),
-                (spelt := _coded(batch, "type")).numbers,
+                typed.numbers,
                 categories.numbers,
             )
-            meanings = _meanings(spelt.texts, types)
+            meanings = _meanings(typed.texts, types)
             _place(columns, meanings, numbers[start:], origin, count_spellings, places, rows)
             spellings.append(categories.texts)
             count_spellings += len(categories.texts)

@@ -140,8 +140,9 @@ def build_bucket(
                 continue
             from banksom.features.partials.month import summarise_month  # numba is slow to import
 
-            verify_month(ledger, month, bucket, scratch)
+            # Listed first, since another bucket may find their entry damaged and remove it.
             carried, stored = Carried(), ledger.files(month, bucket)
+            verify_month(ledger, month, bucket, scratch)
             if previous:
                 before = partials.of(previous, bucket)
                 carried = Carried.read(before.clients, before.accounts)
