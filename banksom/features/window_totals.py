@@ -100,7 +100,10 @@ class _Totals:
         cells = pa.array(cells.ravel(), mask=(places[:, None] >= lengths).ravel())
         ends = np.arange(len(places) + 1, dtype=np.int32) * len(lengths)
         for name in _having(self.kept[0], "by_month"):
-            column = pa.concat_arrays([chunk for rows in self.kept for chunk in rows[name].chunks])
+            kind = self.kept[0][name].type
+            column = pa.concat_arrays(
+                [c for rows in self.kept for c in rows[name].cast(kind).chunks]
+            )
             fields[name]["by_month"] = pa.ListArray.from_arrays(ends, column.take(cells))
         return pa.table(
             {name: pa.StructArray.from_arrays([*f.values()], [*f]) for name, f in fields.items()}

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from banksom.io.database import Database
 from banksom.ledger.storage import MARKS, Tally, marked
 from banksom.ledger.stored_file import ROW_GROUP_ROWS, StoredFile
+from banksom.parallel import map_in_order
 from banksom.settings.resources import Resources
 
 # Small enough to be sorted within the processor's cache, in memory that is used again.
@@ -63,14 +64,14 @@ def write_partitions(
         for write in writing:
             write.result()
     db.connection.execute("reset preserve_insertion_order; reset arrow_output_version")
-    return Written(partitions.finish(), outcomes)
+    return Written(partitions.finish(resources.threads), outcomes)
 
 
 def write_rows(batch: pa.RecordBatch, folder: Path) -> dict[int, Tally]:
     """Write a few marked rows that have `month_index` and `bucket`."""
     partitions = _Partitions(folder)
     partitions.add(batch)
-    return partitions.finish()
+    return partitions.finish(threads=1)
 
 
 def _count_outcomes(batch: pa.RecordBatch, outcomes: dict[int, Counter[str]]) -> None:
@@ -113,11 +114,15 @@ class _Partitions:
             for file in self.files.values():
                 file.forget_accounts()
 
-    def finish(self) -> dict[int, Tally]:
-        for file, rows in self.hand_over():
-            file.append(rows)
-        for file in self.files.values():
+    def finish(self, threads: int) -> dict[int, Tally]:
+        last_rows = dict(self.hand_over())
+
+        def finish(file: StoredFile) -> None:
+            if file in last_rows:
+                file.append(last_rows[file])
             file.finish()
+
+        list(map_in_order(finish, self.files.values(), threads))
         return dict(sorted(self.tallies.items()))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from banksom.catalogue import Catalogue, Feature
 from banksom.catalogue.features import TENURE
 from banksom.cluster.scaling import fit_scaling
-from banksom.modelling.preparation import Column, Matrix, Preparation, transform
+from banksom.modelling.preparation import Column, Matrix, Preparation, as_arrays, transform
 
 KNEE = 0.2
 """The log bends at this share of a typical value, so it is the same in any currency."""
@@ -20,7 +20,7 @@ def standardise(
 ) -> tuple[Preparation, dict[str, str]]:
     """Only constant features go: pruning would keep other features in each sample."""
     features = [catalogue[name] for name in training.columns if catalogue[name].is_modelled]
-    raw = dict(zip(training.columns, training.to_numpy().T, strict=True))
+    raw = as_arrays(training)
     columns = [_column(feature, raw) for feature in features]
     if TENURE in training:
         columns = [_by_tenure(column, catalogue[column.feature], horizon) for column in columns]

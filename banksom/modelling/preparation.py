@@ -43,11 +43,16 @@ class Column:
     """But no further than this."""
 
 
+def as_arrays(features: pd.DataFrame) -> dict[str, Matrix]:
+    """pandas takes longer to hand over each column by itself than NumPy to transform it."""
+    numbers = features.select_dtypes("number")
+    return dict(zip(numbers.columns, numbers.to_numpy().T, strict=True))
+
+
 def transform(features: pd.DataFrame, columns: Sequence[Column]) -> Matrix:
     """A row for each column, with negatives clipped to 0 first unless it is an asinh."""
     values = np.empty((len(columns), len(features)), np.float32)
-    # pandas takes longer to hand over each column than NumPy to transform it.
-    raw = dict(zip(features.columns, features.to_numpy().T, strict=True))
+    raw = as_arrays(features)
 
     @cache
     def months_made_up(window: int) -> Matrix:

@@ -15,7 +15,7 @@ from banksom.catalogue import Catalogue
 from banksom.errors import BanksomError
 from banksom.features.store import FeatureTables
 from banksom.io.database import connect
-from banksom.io.parquet import parquet_writer
+from banksom.io.parquet import OPTIONS
 from banksom.modelling.preparation import Matrix
 from banksom.months import Month
 from banksom.records import StageResult
@@ -115,8 +115,9 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
         chunks = features.chunks(horizon, names, settings.resources.threads)
         matrices = _gather(chunks, [table["file_row"].to_numpy() for table in drawn])
         for number, (table, matrix) in enumerate(zip(drawn, matrices, strict=True), start=1):
-            with parquet_writer(samples.file(horizon, number)) as write:
-                write(pa.table([table["client_id"], *matrix], ["client_id", *names]))
+            sample = pa.table([table["client_id"], *matrix], ["client_id", *names])
+            # It is read once or twice and then removed, so compression would not pay.
+            pq.write_table(sample, samples.file(horizon, number), **OPTIONS | {"compression": None})
 
     jobs = samples.at_once(settings.resources, len(features.files))
     with ThreadPoolExecutor(settings.resources.workers(jobs)) as pool:

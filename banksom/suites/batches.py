@@ -11,7 +11,7 @@ from banksom.catalogue.categories import category_key
 from banksom.catalogue.features import Input, category_of
 from banksom.io.database import Database, sql_text
 from banksom.ledger import Ledger
-from banksom.ledger.storage import view_rows
+from banksom.ledger.storage import Tally, view_rows
 from banksom.months import Month
 from banksom.settings import Settings
 from banksom.suites.folder import LABELS, LEDGER
@@ -36,13 +36,13 @@ def ledger_month(db: Database, ledger: Ledger, month: Month) -> DuckDBPyRelation
 
 def ledger_columns(db: Database, ledger: Ledger, months: Sequence[Month]) -> list[str]:
     """Those that hold a value: most expectations would pass on a column that the extracts lack."""
-
-    def has_value(column: str, month: Month) -> bool:
-        filled = ledger_month(db, ledger, month).filter(ColumnExpression(column).isnotnull())
-        return len(filled.limit(1)) > 0
-
-    columns = _transactions(db, []).columns
-    return [column for column in columns if any(has_value(column, month) for month in months)]
+    total = sum(map(ledger.tally, months), Tally())
+    filled = {
+        "account_id": total.accounts,
+        "category": total.categorised,
+        "balance": total.balances,
+    }
+    return [column for column in _transactions(db, []).columns if filled.get(column, total.rows)]
 
 
 def side_by_side(db: Database, files: Sequence[Path]) -> DuckDBPyRelation:

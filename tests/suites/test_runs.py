@@ -101,10 +101,12 @@ def published(prefect_server, tmp_path_factory):
 
 def artifacts():
     from prefect import get_client
+    from prefect.client.schemas.sorting import ArtifactSort
 
+    # The server gives one page, and other tests fill it too.
     with get_client(sync_client=True) as client:
-        found = sorted(client.read_artifacts(), key=lambda artifact: artifact.created)
-    return {artifact.key: str(artifact.data) for artifact in found}
+        newest = client.read_artifacts(sort=ArtifactSort.CREATED_DESC)
+    return {artifact.key: str(artifact.data) for artifact in reversed(newest)}
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ CODE = (
     "features/partials/*.py",
     "ledger/money.py",
     "sql/partials/*.sql",
+    "sql/ledger/transactions.sql",
 )
 
 
