@@ -70,18 +70,19 @@ class Categories:
         places = rows_of_clients(listed, [clients for _, clients in windows])
         units = np.reshape([UNIT, 1], (2, 1, 1))
         for month, ending in months_back(as_of, windows):
-            self._add(self._partials.of(month, bucket).spending, len(listed), *sums.reshape(2, -1))
+            self._add(self._partials.of(month, bucket).spending, sums)
             found |= {number: sums.take(places[number], axis=2) / units for number in ending}
         return [found[number] for number in range(len(windows))]
 
-    def _add(self, file: Path, count_clients: int, spent: Ints, payments: Ints) -> None:
+    def _add(self, file: Path, sums: Ints) -> None:
+        count_clients, (spent, payments) = sums.shape[2], sums.reshape(2, -1)
         with pq.ParquetFile(file, read_dictionary=["category"]) as opened:
             batches = opened.read(use_threads=False).to_batches()
         for rows in batches:
             texts = rows["category"].dictionary.to_pylist()
             of_text = np.array([self._positions.get(text, -1) for text in texts], np.int64)
             category = of_text.take(rows["category"].indices.to_numpy())
-            is_counted = slice(None) if (of_text >= 0).all() else category >= 0
+            is_counted = category >= 0
             cells = (category * count_clients + rows["client_number"].to_numpy())[is_counted]
             np.add.at(spent, cells, rows["spent_digits"].to_numpy()[is_counted])
             np.add.at(payments, cells, rows["payments"].to_numpy()[is_counted].astype(np.int64))

@@ -12,9 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
-from banksom.arrays import Floats, Indices
+from banksom.arrays import Counts, Floats, Indices
 from banksom.features.partials import Partials
 from banksom.ledger.money import UNIT, digits
 from banksom.months import Month
@@ -66,8 +65,8 @@ class _Totals:
         # Money is added as whole ten-thousandths, which a double holds exactly up to 900 billion.
         self.sums: dict[str, Floats] = defaultdict(lambda: np.zeros(clients))
         self.units: dict[str, int] = {}
-        self.months: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(clients, np.int32))
-        self.latest: dict[str, NDArray[np.int32]] = defaultdict(lambda: np.zeros(clients, np.int32))
+        self.months: dict[str, Counts] = defaultdict(lambda: np.zeros(clients, np.int32))
+        self.latest: dict[str, Counts] = defaultdict(lambda: np.zeros(clients, np.int32))
         self.kept: list[pa.Table] = []
 
     def add(self, month: Month, rows: pa.Table) -> None:
@@ -111,6 +110,5 @@ class _Totals:
 
 
 def _having(rows: pa.Table, *fields: str) -> list[str]:
-    return [
-        *filter(re.compile("|".join(map(FIELDS.__getitem__, fields))).search, rows.column_names)
-    ]
+    pattern = re.compile("|".join(FIELDS[field] for field in fields))
+    return [name for name in rows.column_names if pattern.search(name)]

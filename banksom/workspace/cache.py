@@ -39,7 +39,7 @@ def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool
     a new stamp are hashed, and those in `reread`: a failing disk changes no stamp.
     """
     try:
-        written = _CHECKSUMS.validate_json((entry / CHECKSUMS_FILE).read_bytes())
+        written = _checksums(entry)
         found = {}
         for name, path in _files(entry):
             sha256, stamp = written[name]
@@ -58,9 +58,9 @@ def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool
 def are_as_written(entry: Path, files: Collection[Path]) -> bool:
     """Hashes these files of an entry, and looks at no other."""
     try:
-        written = json.loads((entry / CHECKSUMS_FILE).read_bytes())
+        written = _checksums(entry)
         return all(written[str(file.relative_to(entry))][0] == file_sha256(file) for file in files)
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, KeyError):
         return False
 
 
@@ -98,6 +98,10 @@ def file_hashes(paths: Sequence[Path], memo: Path, scratch: Path) -> list[str]:
         with suppress(OSError):  # `status` may look at a workspace that it cannot write
             write_memo(memo, _CHECKSUMS.dump_json(stamped).decode(), scratch)
     return [sha256 for sha256, _ in found]
+
+
+def _checksums(entry: Path) -> dict[str, tuple[str, Stamp]]:
+    return _CHECKSUMS.validate_json((entry / CHECKSUMS_FILE).read_bytes())
 
 
 def _files(folder: Path) -> list[tuple[str, Path]]:

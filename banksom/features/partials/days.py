@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from banksom.arrays import Ints
+from banksom.arrays import Counts, Ints
 from banksom.cluster.kernel import kernel
 from banksom.ledger.money import MOST_MONEY, UNKNOWN, money
 
@@ -15,8 +14,6 @@ LEVELS = (10, 100, 500, 1_000, 2_500, 5_000, 10_000, 20_000, 50_000)
 LEFT_AFTER_SPENDING = {90: (1, 10), 75: (1, 4), 50: (1, 2), 25: (3, 4)}
 """The fraction of a peak that is left when so many percent are spent."""
 PEAK, PEAK_DAY, LOWEST, SUM = range(4)
-
-Counts = NDArray[np.int32]
 
 
 def describe_days(daily: Ints, earlier_peaks: Ints, money_scale: int) -> dict[str, Any]:

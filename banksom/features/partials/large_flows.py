@@ -1,16 +1,13 @@
 """Counting each client's credits and debits above thresholds."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from banksom.arrays import Ints
+from banksom.arrays import Counts, Ints
 from banksom.cluster.kernel import kernel
 from banksom.features.partials.movements import DIRECTIONS, Movements, Rows
 
 # In rising order, and in units of features.money_scale.
 FLOWS = {"1k": 1_000, "5k": 5_000, "10k": 10_000, "20k": 20_000}
-
-Counts = NDArray[np.int32]
 
 
 def flows_above(movements: Movements, money_scale: int) -> dict[str, Counts]:
