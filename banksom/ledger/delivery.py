@@ -14,10 +14,11 @@ from banksom.ledger.comparison import REFERENCE_MONTHS, Comparison, Event, Exces
 from banksom.ledger.completeness import FINAL_DAYS
 from banksom.ledger.days import daily_shares, empty_days
 from banksom.ledger.findings import Finding, Rows
-from banksom.ledger.history import Clients, History, load_history, sources
+from banksom.ledger.history import Clients, History, load_history
 from banksom.ledger.ledger import Ledger
 from banksom.ledger.memos import Memos
 from banksom.ledger.soundness import TELLING_ROWS, pieces
+from banksom.ledger.summaries import sources
 from banksom.months import Month
 from banksom.settings import Settings
 

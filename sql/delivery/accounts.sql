@@ -2,7 +2,7 @@
 -- before a row is the balance after another. Only the opening and the closing are left over.
 with ends as (
     select
-        hash(client, account_id) as account_hash,
+        hash(month_index, client, account_id) as account_hash,
         unnest([balance::double - amount::double, balance::double]) as standing,
         unnest([1, -1]) as side
     from sampled
@@ -50,15 +50,16 @@ chains as (
 
 counts as (
     select
+        month_index,
         client,
         account_id,
         count(*) filter (balance is null and not is_event) as count_unreported
     from sampled
-    group by client, account_id
+    group by month_index, client, account_id
 )
 
 select
-    $month::integer as month_index,
+    counts.month_index,
     counts.client,
     counts.account_id,
     greatest(chains.count_pieces - 1 - counts.count_unreported, 0)::bigint as count_breaks,
@@ -66,4 +67,4 @@ select
     if(is_whole, chains.opening, null) as opening,
     if(is_whole, chains.closing, null) as closing
 from counts
-left join chains on hash(counts.client, counts.account_id) = chains.account_hash
+left join chains on hash(counts.month_index, counts.client, counts.account_id) = chains.account_hash

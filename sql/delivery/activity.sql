@@ -1,6 +1,6 @@
 -- A row for each sampled client of a month.
 select
-    $month::integer as month_index,
+    month_index,
     client,
     bit_or(1::bigint << (day(booked_at) - 1)) as day_bits,
     count(*) as count_rows,
@@ -13,4 +13,4 @@ select
     coalesce(sum(amount) filter (is_flow and amount > 0), 0)::double as inflow,
     sum(abs(amount))::double as turnover
 from sampled
-group by client
+group by month_index, client

@@ -7,7 +7,7 @@ regexp_replace(
 -- The same without the letters before its first digit. The usual id takes a shorter way there.
 create or replace temp macro id_stem(id) as
 case
-    when regexp_full_match(id, '[A-Za-z]*\d+') then regexp_extract(id, '0*(\d+)$', 1)
+    when regexp_full_match(id, '[A-Za-z]*0*[1-9]\d*') then regexp_replace(id, '^[A-Za-z]*0*', '')
     else regexp_replace(plain_id(id), '^\pL+(\d)', '\1')
 end;
 

@@ -1,7 +1,7 @@
--- One row for the month. It samples one in `stride` clients, a power of two, so that the samples
+-- A row for each month. It samples one in `stride` clients, a power of two, so that the samples
 -- of different months contain each other.
 select
-    $month::integer as month_index,
+    month_index,
     count(*) as count_clients,
     (2 ** greatest(ceil(log2(count(*) / $sampled_clients)), 0))::integer as stride,
     max(largest_amount) as largest_amount,
@@ -9,3 +9,4 @@ select
     coalesce(max(largest_balance), 0) as largest_balance,
     coalesce(sum(largest_balance), 0) as all_balances
 from client_totals
+group by month_index

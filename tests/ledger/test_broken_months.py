@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from banksom.ledger import history
+from banksom.io.database import connect
+from banksom.ledger import ingest, summaries
 from banksom.ledger.chance import Rates
 from banksom.months import Month
 from tests.ledger.damage import Bank, damaged, lifelike, simulated_months, some_clients
@@ -150,22 +151,47 @@ def test_a_holiday_on_the_very_first_day_is_no_fault(months, tmp_path):
 
 
 def test_a_sample_of_the_clients_finds_the_same_faults(months, tmp_path, monkeypatch):
-    monkeypatch.setattr(history, "SAMPLED_CLIENTS", 150)
+    monkeypatch.setattr(summaries, "SAMPLED_CLIENTS", 150)
     june = respelled("client_id", lambda ids: ids.str.lower(), 0.6)(months[JUNE])
     bank = Bank(tmp_path, months | {JUNE: june}, **HALF_A_YEAR)
     assert set(bank.faults()) == {"respelled_ids", "clients_silent"}
 
 
+def test_months_summed_up_together_are_as_each_alone(months, tmp_path, monkeypatch):
+    """Also where their samples differ in stride, and where ids and balances recur."""
+    monkeypatch.setattr(summaries, "SAMPLED_CLIENTS", 250)
+    numbered = {m: rows.assign(transaction_id=rows.index.map(str)) for m, rows in months.items()}
+    numbered[MARCH] = numbered[MARCH][some_clients(numbered[MARCH], 0.5, np.random.default_rng(0))]
+    bank = Bank(tmp_path, numbered)
+    months[JUNE][:3000].to_parquet(bank.files / "again.parquet", index=False)
+    ledger = ingest(bank.settings, bank.workspace)
+
+    def summed_up(*groups):
+        parts = []
+        for group in groups:
+            with connect(bank.settings.resources) as db:
+                parts.append(summaries.summarise(db, ledger, group))
+        tables = {n: pd.concat(part[n].to_pandas() for part in parts) for n in summaries.SUMMARIES}
+        return {n: table.sort_values([*table], ignore_index=True) for n, table in tables.items()}
+
+    assert summaries.in_groups(ledger, ledger.months) == [[*months]]
+    together, apart = summed_up([*months]), summed_up(*([month] for month in months))
+    assert together["totals"]["stride"].tolist() == [2, 2, 1, 2, 2, 2]
+    for name, table in together.items():
+        assert len(table), name
+        pd.testing.assert_frame_equal(table, apart[name])
+
+
 def test_a_new_month_reads_no_other_months_rows(months, tmp_path, monkeypatch):
     bank = Bank(tmp_path, months, **HALF_A_YEAR)
     assert not bank.faults(JUNE - 1)
-    read, view_rows = set(), history.view_rows
+    read, view_rows = set(), summaries.view_rows
 
     def watching(db, name, files, **options):
         read.update(file.parts[-3] for file in files)
         view_rows(db, name, files, **options)
 
-    monkeypatch.setattr(history, "view_rows", watching)
+    monkeypatch.setattr(summaries, "view_rows", watching)
     assert not bank.faults()
     assert read == {f"month={JUNE.index}"}
 

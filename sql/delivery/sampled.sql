@@ -1,6 +1,7 @@
--- All the rows of one in every $stride clients, from the view `stored` of a month.
--- $sources has the number of the source file of each stored file.
+-- All the rows of one in every $stride clients, from the view `stored`.
+-- $months and $sources have the month and the number of the source file of each stored file.
 select
+    list_extract($months::integer[], file_index::integer + 1) as month_index,
     list_extract($sources::integer[], file_index::integer + 1) as source_number,
     hash(client_id) as client,
     coalesce(account_id, '') as account_id,
