@@ -39,6 +39,7 @@ from banksom.ledger.storage import DamagedCacheError, is_intact, stored_files, v
 from banksom.months import Month
 from banksom.progress import Meter
 from banksom.settings import Settings
+from banksom.settings.resources import Resources
 from banksom.workers import has_cluster, on_worker, share, side_by_side, within_reach
 from banksom.workspace.cache import add_checksums, file_hashes, new_entry
 from banksom.workspace.fingerprints import (
@@ -215,22 +216,31 @@ class _Cache:
         sizes = [file.path.stat().st_size for file in unread]
         # A file that outweighs the others together gets the whole machine.
         jobs = round(sum(sizes) / max(*sizes, 1)) if sizes else 0
+        resources, usual = self.settings.resources, share(self.settings.resources, jobs)
+        # The files of a last, short turn get the threads that would stand idle.
+        last = unread[len(unread) - len(unread) % resources.workers(jobs) :]
+        of_last = usual.model_copy(update={"threads": share(resources, len(last)).threads})
 
         def read(file: _File) -> Extract | None:
             with suppress(AmbiguousError):
-                return self._stored(file) or self._read(file, Hints(), jobs=jobs)
+                own = of_last if file in last else usual
+                return self._stored(file) or self._read(file, Hints(), resources=own)
             return None
 
-        extracts = side_by_side(read, unread, self.settings.resources, jobs)
+        extracts = side_by_side(read, unread, resources, jobs)
         by_key = {file.key: extract for file, extract in zip(unread, extracts, strict=True)}
         return {file: _named(extract, file) for file in files if (extract := by_key[file.key])}
 
     def _read(
-        self, file: _File, hints: Hints, signs: Signs | None = None, jobs: int = 1
+        self,
+        file: _File,
+        hints: Hints,
+        signs: Signs | None = None,
+        resources: Resources | None = None,
     ) -> Extract:
         settings, scratch, buckets = self.settings, self.scratch, self.buckets
         source, draft = settings.source, scratch / file.key
-        resources, before = share(settings.resources, jobs), Stamp.of(file.path)
+        resources, before = resources or share(settings.resources, 1), Stamp.of(file.path)
         meter = None if has_cluster() else self.meter
 
         def read(path: Path) -> int:

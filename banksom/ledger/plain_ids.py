@@ -4,8 +4,6 @@ Tidying and judging ids cell by cell takes half of the time in which a file is r
 sample has plain ids is read without that, and read again if a later id proves otherwise.
 """
 
-import string
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +12,6 @@ from banksom.io.database import Database
 from banksom.io.reading.table import Table
 from banksom.ledger.mapping import ID_FIELDS, Fields
 
-PLAIN = (string.ascii_letters + string.digits + "-_/:").encode()
 # All that sql/ledger/mapped.sql takes for a gap or a total is this short, and has no digit.
 LONGEST_WORD = len("Total")
 
@@ -36,9 +33,12 @@ def require_plain_ids(rows: pa.RecordBatch) -> None:
 
 
 def _are_plain(ids: pa.StringArray) -> bool:
+    from banksom.ledger.plain_bytes import are_plain_bytes  # numba is slow to import
+
     _, offsets, text = ids.buffers()
     ends = np.frombuffer(offsets, np.int32, len(ids) + 1, ids.offset * 4)
-    if text and text[ends[0] : ends[-1]].to_pybytes().translate(None, PLAIN):
+    characters = np.frombuffer(memoryview(text or b"").toreadonly(), np.uint8)
+    if not are_plain_bytes(characters[ends[0] : ends[-1]]):
         return False
     is_short = np.diff(ends) <= LONGEST_WORD
     if not is_short.any():

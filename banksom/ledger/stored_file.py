@@ -17,6 +17,8 @@ ROW_GROUP_ROWS = 1 << 16
 # An unfinished file keeps a description of each of its row groups in memory.
 APPENDS_A_FILE = 64
 NUMBERS = ("account_number", "booked_at", "amount", "balance", "count_rows")
+# Columns that are declared so are written and read faster.
+NEVER_NULL = ("account_number", "client_id", "booked_at", "amount")
 PARQUET: dict[str, Any] = {
     # Numbers as differences are smaller than compressed ones, and take half the time to write.
     "column_encoding": dict.fromkeys(NUMBERS, "DELTA_BINARY_PACKED"),
@@ -77,8 +79,10 @@ class _Appended:
 
     def append(self, rows: pa.RecordBatch) -> None:
         if not self.appends:
-            self.writer = pq.ParquetWriter(self.buffer, rows.schema, **PARQUET)
-        self.writer.write_batch(rows, row_group_size=2 * ROW_GROUP_ROWS)
+            self.schema = pa.schema(f.with_nullable(f.name not in NEVER_NULL) for f in rows.schema)
+            self.writer = pq.ParquetWriter(self.buffer, self.schema, **PARQUET)
+        declared = pa.record_batch(rows.columns, schema=self.schema)
+        self.writer.write_batch(declared, row_group_size=2 * ROW_GROUP_ROWS)
         self.appends += 1
         self._flush()
 

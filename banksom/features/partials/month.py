@@ -22,6 +22,7 @@ from banksom.features.partials.movements import (
     read_movements,
     type_and_direction,
 )
+from banksom.features.partials.room import Room
 from banksom.features.partials.store import MonthFiles
 from banksom.features.partials.totals import (
     debits_by_category,
@@ -30,13 +31,14 @@ from banksom.features.partials.totals import (
     totals_by_type,
 )
 from banksom.io.database import Database
-from banksom.ledger.money import digits, money
+from banksom.ledger.money import UNIT, digits, money
 from banksom.months import Month
 from banksom.settings import Settings
 
 
 def summarise_month(
     db: Database,
+    room: Room,
     stored: Sequence[Path],
     month: Month,
     settings: Settings,
@@ -52,14 +54,15 @@ def summarise_month(
     codes = {"type_code": range(len(types.names)), "kind": types.names}
     db.connection.register("types", pa.table(codes))
     earlier, accounts = previous
-    movements = read_movements(stored, month, types, earlier["client_id"], accounts)
-    _write(debits_by_category(movements, month, len(types.names)), files.spending)
+    movements = read_movements(stored, month, types, earlier["client_id"], accounts, room)
+    _write(debits_by_category(movements, month, len(types.names), room), files.spending)
     if settings.features.own:
         pq.write_table(_own_columns(db, settings, movements, month), files.own)
 
-    count_clients, scale = len(movements.client_ids), _money_scale(db, settings)
+    count_clients = len(movements.client_ids)
+    scale = int(settings.features.money_scale * UNIT + 0.5)  # rounded as DuckDB rounds money
     balances = _follow_balances(movements, month.days)
-    totals = totals_by_type(movements, month, len(types.names))
+    totals = totals_by_type(movements, month, len(types.names), room)
     db.connection.register("totals", totals)
     db.views("partials/by_type")
     db.connection.register("withdrawals", _withdrawals(movements, types))
@@ -99,11 +102,6 @@ def _write(table: pa.Table, path: Path) -> None:
         store_decimal_as_integer=True,
         write_statistics=False,
     )
-
-
-def _money_scale(db: Database, settings: Settings) -> int:
-    scale = db.connection.sql("select ?::decimal(18, 4)", params=[settings.features.money_scale])
-    return int(digits(scale.to_arrow_table()[0]).item())
 
 
 def _by_client(table: pa.Table, numbers: Indices, count_clients: int) -> dict[str, Any]:

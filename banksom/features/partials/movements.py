@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from banksom.arrays import Ints
 from banksom.catalogue.channels import EVENT_TYPES
 from banksom.cluster.kernel import kernel
+from banksom.features.partials.room import Room
 from banksom.ledger.money import MONEY, UNKNOWN, digits
 from banksom.ledger.storage import ID_COLUMNS, read_accounts
 from banksom.months import Month
@@ -91,6 +92,7 @@ def read_movements(
     types: Types,
     previous_clients: pa.ChunkedArray,
     previous_accounts: pa.Table,
+    room: Room,
 ) -> Movements:
     listed, starts = read_accounts(files)
     listed = listed.set_column(1, "account_id", listed["account_id"].fill_null(""))
@@ -105,7 +107,7 @@ def read_movements(
     np.add.at(bounds[1:], numbers[: len(listed)], listed["count_rows"].to_numpy())
     bounds = bounds.cumsum()
 
-    rows, places = np.empty(bounds[-1], ROW), bounds.copy()
+    rows, places = room.empty("rows", (bounds[-1],), ROW), bounds.copy()
     spellings, count_spellings = [pa.array([], pa.string())], 0
     origin = int(np.datetime64(month.first_day, "us").astype(np.int64))
     for file, start in zip(files, starts, strict=True):

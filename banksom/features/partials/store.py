@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from banksom.errors import BanksomError
 from banksom.features.partials.carried import Carried
+from banksom.features.partials.room import Room
 from banksom.io.atomic import discard
 from banksom.io.database import connect
 from banksom.ledger import Ledger
@@ -133,6 +134,7 @@ def build_bucket(
 ) -> None:
     """Build the months that a bucket lacks or that are damaged, in order."""
     months, scratch = list(partials.folders), workspace.scratch
+    room = Room()
     with connect(settings.resources, scratch) as db:
         for previous, month in zip([None, *months], months, strict=False):
             files = partials.of(month, bucket)
@@ -152,6 +154,6 @@ def build_bucket(
                 carried = Carried.archived(db, partials.opening, partials.buckets, bucket)
             with new_entry(partials.entry(month, bucket), scratch) as folder:
                 drafts = MonthFiles.inside(folder, bucket)
-                summarise_month(db, stored, month, settings, carried, drafts)
+                summarise_month(db, room, stored, month, settings, carried, drafts)
                 db.view("partials", [drafts.clients])
                 db.write("partials/measurements", drafts.measurements)

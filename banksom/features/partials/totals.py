@@ -16,6 +16,7 @@ from banksom.features.partials.movements import (
     Rows,
     type_and_direction,
 )
+from banksom.features.partials.room import Room
 from banksom.ledger.money import MOST_MONEY, digits, money
 from banksom.months import Month
 
@@ -24,10 +25,10 @@ LEFT_OUT = -(2**31)
 BLANKS = ("", "-", "null", "nan", "n/a", "#n/a", "\\n")
 
 
-def totals_by_type(movements: Movements, month: Month, count_types: int) -> pa.Table:
+def totals_by_type(movements: Movements, month: Month, count_types: int, room: Room) -> pa.Table:
     """A row for each `client_number`, `type_code` and `direction`."""
     kinds = np.arange(count_types * DIRECTIONS)
-    sums = _totals(movements, month, kinds, np.zeros(len(movements.spellings), np.int64))
+    sums = _totals(movements, month, room, kinds, np.zeros(len(movements.spellings), np.int64))
     type_codes, directions = type_and_direction(sums[GROUP])
     return pa.table(
         {
@@ -50,14 +51,16 @@ def tidy_categories(spellings: pa.Array) -> pa.DictionaryArray:
     return filled.dictionary_encode().take(encoded.indices)
 
 
-def debits_by_category(movements: Movements, month: Month, count_types: int) -> pa.Table:
+def debits_by_category(
+    movements: Movements, month: Month, count_types: int, room: Room
+) -> pa.Table:
     """A row for each client and category that it spent on."""
     categories = tidy_categories(movements.spellings)
     sums = np.zeros((LAST_DAY + 1, 0), np.int64)
     if len(categories.dictionary):
         is_debit = type_and_direction(np.arange(count_types * DIRECTIONS))[1] < 0
         numbers = categories.indices.fill_null(LEFT_OUT).to_numpy().astype(np.int64)
-        sums = _totals(movements, month, np.where(is_debit, 0, LEFT_OUT), numbers)
+        sums = _totals(movements, month, room, np.where(is_debit, 0, LEFT_OUT), numbers)
     return pa.table(
         {
             "client_number": sums[CLIENT].astype(np.int32),
@@ -85,12 +88,14 @@ def debits_by_channel(
     }
 
 
-def _totals(movements: Movements, month: Month, of_kind: Ints, of_spelling: Ints) -> Ints:
+def _totals(
+    movements: Movements, month: Month, room: Room, of_kind: Ints, of_spelling: Ints
+) -> Ints:
     """A column for each client and group. A row's group is its kind's plus its spelling's."""
     rows, bounds = movements.rows, movements.client_bounds
     is_weekend = (np.arange(month.days) + month.first_day.weekday()) % 7 >= 5
     cells = np.full(of_kind.max() + of_spelling.max(initial=0) + 1, -1)
-    sums = np.empty((LAST_DAY + 1, len(rows)), np.int64)
+    sums = room.empty("sums", (LAST_DAY + 1, len(rows)), np.int64)
     return sums[:, : _add_up(rows, bounds, of_kind, of_spelling, is_weekend, cells, sums)]
 
 
