@@ -30,7 +30,6 @@ from banksom.tasks.features import (
     check_partials,
     find_eligible_clients,
     follow_clients,
-    keep_closing_balances,
     look_back,
     plan_buckets,
     summarise_bucket,
@@ -39,6 +38,7 @@ from banksom.tasks.fitting import (
     choose_k,
     compare_fits,
     fit_within_memory,
+    keep_closing_balances,
     label_with_fits,
     sample_clients,
 )
@@ -49,7 +49,7 @@ from banksom.tasks.output import delivering
 from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
-from banksom.tasks.runner import finished, metered, shared, task_runner
+from banksom.tasks.runner import finished, meanwhile, metered, shared, task_runner
 from banksom.tasks.sources import read_sources
 from banksom.tracking.decision import awaits_approval
 from banksom.tracking.history import History
@@ -129,7 +129,10 @@ def run_month(
 def build_month(run: Run, ledger: Ledger, sources: Sources, ingest: StageResult) -> Path:
     history = look_back(run)
     inputs = prepare_inputs(run, ledger, sources, history, ingest)
-    found = find_segments(run, inputs.clients, inputs.features, history)
+    months = inputs.fingerprints.months
+    with meanwhile(keep_closing_balances, run, inputs.partials, months) as balances:
+        found = find_segments(run, inputs.clients, inputs.features, history)
+    inputs = replace(inputs, others=[*inputs.others, balances.result()])
     return report_and_publish(run, inputs, found)
 
 
@@ -150,10 +153,9 @@ def prepare_inputs(
     if features.client_table:
         sources.note_client_table(run.settings, run.workspace, run.month, features.client_table)
     fingerprints = take_fingerprints(run.settings, run.workspace, sources, run.month, run.refit)
-    balances = keep_closing_balances(run, partials, fingerprints.months)
-    others = [ingest, planned, *buckets.result(), partials, balances]
+    others = [ingest, planned, *buckets.result()]
     outcomes = follow_clients(run, history, partials, clients, features)
-    return Inputs(fingerprints, delivery, clients, features, others, outcomes, sides)
+    return Inputs(fingerprints, delivery, partials, clients, features, others, outcomes, sides)
 
 
 def find_segments(

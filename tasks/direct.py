@@ -9,6 +9,11 @@ from uuid import uuid4
 
 from prefect import Task, unmapped
 from prefect.futures import PrefectConcurrentFuture, PrefectFuture, PrefectFutureList
+from prefect.utilities.annotations import opaque, quote
+
+from banksom.records import StageResult
+from banksom.workspace.manifest import Manifest
+from banksom.workspace.run import Run
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -33,9 +38,14 @@ class DirectTask(Task[P, R]):
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         if _pool.get() is None:
-            return super().__call__(*args, **options)
+            return super().__call__(*map(_unsearched, args), **options)
         _resolved(options.pop("wait_for", None))
         return self.fn(*map(_resolved, args), **options)
+
+    def submit(self, *args: Any, **options: Any) -> Any:
+        if (pool := _pool.get()) is None:
+            return super().submit(*map(_unsearched, args), **options)
+        return _as_prefects(pool.submit(self.fn, *map(_resolved, args), **options))
 
     def map(self, *args: Any, **options: Any) -> Any:
         if (pool := _pool.get()) is None:
@@ -48,8 +58,18 @@ class DirectTask(Task[P, R]):
             own = dict(zip(varying, row, strict=True))
             given = (own.get(place, value) for place, value in enumerate(values))
             futures.append(pool.submit(self.fn, *given, **options))
-        wrapped = (PrefectConcurrentFuture[Any](uuid4(), each) for each in futures)
-        return PrefectFutureList(wrapped)  # type: ignore[abstract]
+        return PrefectFutureList(map(_as_prefects, futures))  # type: ignore[abstract]
+
+
+def _as_prefects(future: Future[R]) -> PrefectFuture[R]:
+    return PrefectConcurrentFuture[R](uuid4(), future)
+
+
+def _unsearched(value: Any) -> Any:
+    """Prefect would search all that it holds, twice, for the results of other tasks."""
+    if isinstance(value, Run):
+        return quote(value)
+    return opaque(value) if isinstance(value, StageResult | Manifest) else value
 
 
 def _is_mapped(value: Any) -> bool:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from banksom.features.clients import Clients, select_clients
 from banksom.features.partials import Partials, build_bucket, plan_partials
-from banksom.features.partials.balances import keep_balances
 from banksom.features.partials.gate import measure_partials
 from banksom.features.store import FeatureTables
 from banksom.features.tables import write_features
@@ -17,7 +16,6 @@ from banksom.records import StageResult
 from banksom.suites.gate import pass_features_suite
 from banksom.tasks.stage import stage
 from banksom.tracking.history import History, read_history
-from banksom.workspace.archive import Months
 from banksom.workspace.run import Run
 
 
@@ -44,12 +42,6 @@ def check_partials(
 ) -> Partials:
     measured = measure_partials(run.settings, ledger, planned, run.month, run.work)
     return replace(planned, gates=pass_gate("partials", measured, run.month))
-
-
-@stage("closing balances", is_portable=True)
-def keep_closing_balances(run: Run, partials: Partials, months: Months) -> StageResult:
-    keep_balances(run.settings.resources, run.workspace, partials, months, run.folder)
-    return StageResult()
 
 
 @stage("eligibility")

@@ -8,6 +8,8 @@ from typing import Any
 from prefect import unmapped
 from prefect.futures import PrefectFutureList
 
+from banksom.features.partials import Partials
+from banksom.features.partials.balances import keep_balances
 from banksom.features.store import FeatureTables
 from banksom.gates import pass_gate
 from banksom.modelling.fitting import Fitted, clean, store_fit, train_model
@@ -15,12 +17,21 @@ from banksom.modelling.measures import measure_matrix, measure_model
 from banksom.modelling.samples import Fit, Samples, draw_samples
 from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fits
 from banksom.modelling.verdict import judge
+from banksom.records import StageResult
 from banksom.tasks.logs import announce
 from banksom.tasks.runner import finished, shared
 from banksom.tasks.stage import stage
 from banksom.tracking.history import History
 from banksom.tracking.planning import Plan, plan_fits
+from banksom.workspace.archive import Months
 from banksom.workspace.run import Run
+
+
+@stage("closing balances", is_portable=True)
+def keep_closing_balances(run: Run, partials: Partials, months: Months) -> StageResult:
+    """It runs beside the first of these stages, which leave a core idle."""
+    keep_balances(run.settings.resources, run.workspace, partials, months, run.folder)
+    return StageResult()
 
 
 @stage("draw samples", is_portable=True)

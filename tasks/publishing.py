@@ -5,6 +5,7 @@ from pathlib import Path
 
 from banksom.catalogue import Feature
 from banksom.features.clients import Clients
+from banksom.features.partials import Partials
 from banksom.features.store import FeatureTables
 from banksom.ledger.gate import Delivery
 from banksom.modelling.fitting import Fitted
@@ -34,6 +35,7 @@ class Inputs:
 
     fingerprints: Fingerprints
     delivery: Delivery
+    partials: Partials
     clients: Clients
     features: FeatureTables
     others: list[StageResult]

@@ -1,9 +1,12 @@
-"""Running mapped tasks side by side."""
+"""Running tasks side by side."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from prefect.futures import PrefectFutureList
+from prefect import Task
+from prefect.futures import PrefectFuture, PrefectFutureList
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from banksom.progress import Meter
@@ -26,6 +29,18 @@ def shared(run: Run, jobs: int) -> Run:
     """The run as each of `jobs` mapped tasks sees it, with its share of the resources."""
     resources = share(run.settings.resources, jobs)
     return replace(run, settings=run.settings.model_copy(update={"resources": resources}))
+
+
+@contextmanager
+def meanwhile(task: Task[..., R], run: Run, *args: Any) -> Iterator[PrefectFuture[R]]:
+    """Run a task beside the block if there is room, or else before it. It never outlasts it."""
+    future = task.submit(shared(run, 2), *args)
+    try:
+        if run.settings.resources.workers(2) == 1:
+            future.wait()
+        yield future
+    finally:
+        future.wait()
 
 
 def metered(futures: PrefectFutureList[R], title: str, rows: int) -> PrefectFutureList[R]:

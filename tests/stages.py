@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from banksom.features.clients import Clients
+from banksom.features.partials import Partials
 from banksom.features.store import FeatureTables
 from banksom.ledger.gate import Delivery
 from banksom.months import Month
@@ -59,7 +60,8 @@ def segment_run(run, clients, features, has_report=False):
     from banksom.tasks.publishing import Inputs, draft_manifest
 
     delivery = Delivery([InputFile("bank.csv", "0" * 64, 1)], RowCounts(1, 1, {}, 0))
-    inputs = Inputs(Fingerprints({}, None, None, run.refit), delivery, clients, features, [])
+    fingerprints = Fingerprints({}, None, None, run.refit)
+    inputs = Inputs(fingerprints, delivery, Partials({}, 1), clients, features, [])
 
     with without_server(run.settings.resources.workers(run.settings.resources.threads)):
         found = find_segments(run, clients, features, look_back(run))
