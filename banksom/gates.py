@@ -10,6 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -18,6 +19,7 @@ import pandas as pd
 from banksom.errors import GateError
 from banksom.months import Month
 from banksom.records import Gate, Verdict
+from banksom.second_process import aside
 
 PLACES_SHOWN = 5
 
@@ -42,13 +44,13 @@ def require_passed(heading: str, verdicts: list[Verdict]) -> None:
 
 def judge(suite: str, table: pd.DataFrame) -> list[Verdict]:
     definition = json.loads(files("banksom.expectations").joinpath(f"{suite}.json").read_bytes())
-    return judge_by(definition, table)
+    return aside(judge_by, definition, table)()
 
 
 def judge_by(definition: dict[str, Any], table: pd.DataFrame) -> list[Verdict]:
     table = table.reset_index(drop=True)
     order = [expectation["description"] for expectation in definition["expectations"]]
-    with validator() as validate:
+    with validator(is_kept=True) as validate:
         # Counts and places double the time, and only a failure has any.
         results = validate(definition, table, "BOOLEAN_ONLY")
         held = {
@@ -84,19 +86,14 @@ def _is_measured(table: pd.DataFrame) -> Verdict:
 
 
 @contextmanager
-def validator() -> Iterator[Validate]:
+def validator(is_kept: bool = False) -> Iterator[Validate]:
+    """One that is kept spares the next gate a third of its time, and holds on to its last table."""
     with _one_gate_at_a_time:
         import great_expectations as gx  # takes seconds, and most commands need no gate
-        from great_expectations.data_context.types import base
+        from great_expectations.data_context.data_context.context_factory import project_manager
 
-        # Its log quotes exceptions, which may quote a client's value.
-        logging.getLogger("great_expectations").setLevel(logging.CRITICAL + 1)
-        config = base.DataContextConfig(
-            store_backend_defaults=base.InMemoryStoreBackendDefaults(),
-            progress_bars=base.ProgressBarsConfig(globally=False),
-        )
-        context = gx.get_context(project_config=config, mode="ephemeral")
-        asset = context.data_sources.add_pandas("gate").add_dataframe_asset("measurements")
+        context, asset = _kept_context() if is_kept else _new_context()
+        project_manager.set_project(context)  # a notebook may have made its own
 
         def validate(suite: dict[str, Any], table: pd.DataFrame, result_format: Any) -> list[Any]:
             batch = asset.get_batch(asset.build_batch_request({"dataframe": table}))
@@ -105,6 +102,24 @@ def validator() -> Iterator[Validate]:
             return list(outcome.results)
 
         yield validate
+
+
+def _new_context() -> tuple[Any, Any]:
+    """With its asset for tables."""
+    import great_expectations as gx
+    from great_expectations.data_context.types import base
+
+    # Its log quotes exceptions, which may quote a client's value.
+    logging.getLogger("great_expectations").setLevel(logging.CRITICAL + 1)
+    config = base.DataContextConfig(
+        store_backend_defaults=base.InMemoryStoreBackendDefaults(),
+        progress_bars=base.ProgressBarsConfig(globally=False),
+    )
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    return context, context.data_sources.add_pandas("gate").add_dataframe_asset("measurements")
+
+
+_kept_context = cache(_new_context)
 
 
 def _verdict(result: Any, table: pd.DataFrame) -> Verdict:

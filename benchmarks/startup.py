@@ -20,13 +20,14 @@ from statistics import median
 CHECKOUT = Path(__file__).parents[1]
 EMPTY_FLOW = """
 import pathlib, sys
-from banksom.cli.session import prefect_running
+from banksom.cli.session import ready_for_stages
+from banksom.settings.resources import Resources
 from banksom.workspace import Workspace
 
 workspace = Workspace(pathlib.Path(sys.argv[1]))
 workspace.create()
-with prefect_running(workspace):
-    import banksom.report.writing, great_expectations, prefect
+with ready_for_stages(workspace, Resources()):
+    import prefect
 
     prefect.flow(lambda: None, name="empty")()
 """

@@ -49,7 +49,7 @@ def main(kind: str, descriptor: str) -> None:
 
         async def on_tick(self, counter: int) -> bool:
             if should_stop.is_set():
-                await _events_are_consumed()
+                await _events_are_consumed(self.server_state.tasks)
                 return True
             return await super().on_tick(counter)
 
@@ -77,11 +77,12 @@ def _follow_parent(has_database: threading.Event, should_stop: threading.Event) 
     os._exit(1)
 
 
-async def _events_are_consumed() -> None:
+async def _events_are_consumed(requests: set[asyncio.Task[None]]) -> None:
     """Tasks are recorded from a queue of events, which Prefect drops when it stops."""
     from prefect.server.utilities.messaging.memory import Topic
 
-    await asyncio.sleep(0.1)
+    if requests:  # one of them may still be bringing events
+        await asyncio.wait(requests, timeout=0.1)
     while any(not each._queue.empty() for each in Topic.by_name("events")._subscriptions):
         await asyncio.sleep(0.05)
 

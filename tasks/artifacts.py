@@ -11,6 +11,8 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
 from banksom.errors import GateError
 from banksom.operations.summary import stability_line
+from banksom.report.page import data_url
+from banksom.second_process import aside
 from banksom.tasks.stage import plain_task, working
 from banksom.workspace.manifest import Manifest
 from banksom.workspace.models import MODEL_FILE
@@ -49,8 +51,11 @@ def show_passed_gates(manifest: Manifest) -> None:
 
 @plain_task("{run.month} artifacts")
 def show_results(run: Run, results: Path) -> None:
+    from banksom.report.published_map import map_png  # most commands need no matplotlib
+
     with working(run.workspace, f"{run.month} publishing", may_cancel=False):
         manifest = Published(run.month, results).manifest
+        drawn = aside(map_png, results / MODEL_FILE, manifest.colours)
         show_passed_gates(manifest)
         _show_table(
             manifest, "funnel", "Clients left after each rule", [*map(vars, manifest.funnel)]
@@ -59,21 +64,17 @@ def show_results(run: Run, results: Path) -> None:
         if rows := _stability_rows(results):
             title = f"{stability_line(manifest.stability)} {manifest.support.sentence}"
             _show_table(manifest, "stability", title, rows)
-        _show_map(manifest, results)
+        _show_map(manifest, drawn())
 
 
 def _show_table(manifest: Manifest, key: str, title: str, rows: Rows) -> None:
     create_table_artifact(rows, f"{key}-{manifest.month}", f"{manifest.month}: {title}")
 
 
-def _show_map(manifest: Manifest, results: Path) -> None:
+def _show_map(manifest: Manifest, png: bytes) -> None:
     """In Markdown, because the page of an image artifact prints the picture's whole address."""
-    from banksom.report.page import data_url
-    from banksom.report.published_map import map_png
-
-    picture = data_url(map_png(results / MODEL_FILE, manifest.colours))
     lines = [
-        f"![The map of {manifest.month}]({picture})",
+        f"![The map of {manifest.month}]({data_url(png)})",
         "Each cell stands for clients who behave alike. Dark cells are far from their neighbours, "
         "lines are the segments' borders, and the numbers are:",
         *(f"**{number}** {_as_text(name)}" for number, name in manifest.names.shown.items()),

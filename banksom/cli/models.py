@@ -35,7 +35,7 @@ def compare(
     wait: Wait = False,
 ) -> None:
     """Fit candidates for several K, and write a page that compares them. Publishes nothing."""
-    from banksom.cli.session import prefect_running
+    from banksom.cli.session import ready_for_stages
     from banksom.features.own import check_own_features
     from banksom.ledger.fetching import check_paths
     from banksom.operations.comparison import compare_candidates, published_features
@@ -54,7 +54,7 @@ def compare(
         else:
             check_own_features(settings)
             terminal.begin("starting Prefect")
-            with prefect_running(workspace):
+            with ready_for_stages(workspace, settings.resources):
                 from banksom.flows.comparison import compare_from_sources
 
                 page = compare_from_sources(settings, workspace, month, ks)

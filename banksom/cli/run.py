@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from banksom.cli.loading import importing
 from banksom.cli.options import DEFAULT_WORKSPACE, Config, Files, WorkspaceFolder
 from banksom.errors import BanksomError
 from banksom.months import Month
@@ -38,10 +39,11 @@ def run(
     wait: Wait = False,
 ) -> None:
     """Segment the clients as of one month."""
-    from banksom.cli.session import prefect_running
-    from banksom.operations.freshness import up_to_date_month
-    from banksom.operations.in_force import is_run_again
-    from banksom.operations.output import undelivered
+    with importing():
+        from banksom.cli.session import ready_for_stages
+        from banksom.operations.freshness import up_to_date_month
+        from banksom.operations.in_force import is_run_again
+        from banksom.operations.output import undelivered
 
     month = None if as_of is None else Month.parse(as_of)
     origin, settings, workspace = _checked(config, files, folder)
@@ -56,7 +58,7 @@ def run(
             _show_paths(workspace.published(current))
             return
         terminal.begin("starting Prefect")
-        with prefect_running(workspace):
+        with ready_for_stages(workspace, settings.resources):
             from banksom.flows.segmentation import segment_clients
 
             results = segment_clients(settings, workspace, month, refit, force)
@@ -75,7 +77,7 @@ def backfill(
     wait: Wait = False,
 ) -> None:
     """Segment a range of months in order, but for those that are up to date."""
-    from banksom.cli.session import prefect_running
+    from banksom.cli.session import ready_for_stages
     from banksom.operations.due import month_range
     from banksom.operations.freshness import up_to_date_month
     from banksom.operations.output import undelivered
@@ -89,7 +91,7 @@ def backfill(
             print(f"{months[0]} to {months[-1]} are up to date, so nothing was run.")
         else:
             terminal.begin("starting Prefect")
-            with prefect_running(workspace):
+            with ready_for_stages(workspace, settings.resources):
                 from banksom.flows.monthly import run_backfill
 
                 ends = str(months[0]), str(months[-1])
@@ -105,8 +107,9 @@ def demo(
     folder: WorkspaceFolder = Path("demo-workspace"),
 ) -> None:
     """Simulate a bank, segment its clients and show where the results are."""
-    from banksom.cli.session import prefect_running
+    from banksom.cli.session import ready_for_stages
     from banksom.operations.origin import Origin
+    from banksom.settings.resources import Resources
     from banksom.workspace.folders import DEMO_BANK, Workspace
 
     workspace = Workspace(folder.absolute())
@@ -123,7 +126,7 @@ def demo(
     _require_no_real_bank(workspace)
     with holding(workspace, wait=False) as terminal:
         origin.save(workspace)
-        with prefect_running(workspace, meanwhile=simulate_bank):
+        with ready_for_stages(workspace, Resources(), meanwhile=simulate_bank):
             from banksom.flows.segmentation import segment_clients
 
             results = segment_clients(origin.settings(), workspace)

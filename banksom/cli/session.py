@@ -3,16 +3,19 @@
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
-from banksom.cli.loading import importing, loading_ahead
+from banksom.cli.loading import importing, load_for_gates, load_for_stages
 from banksom.deployments.server import Server, connected
 from banksom.errors import BanksomError
 from banksom.io.remote.secrets import block_name
+from banksom.second_process import aside, second_process
 from banksom.settings.places import Address
+from banksom.settings.resources import Resources
 from banksom.workspace import Workspace
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -34,7 +37,7 @@ def prefect_running(
         from banksom.tasks.records import RunCancelled, flush_records
 
         refresh_global_settings_context()  # in case Prefect was imported before we chose a server
-        with loading_ahead() if port is None else nullcontext(), _plain_server_errors(server):
+        with _plain_server_errors(server):
             if server:
                 server.wait_until_ready()
             _require_access()
@@ -44,6 +47,25 @@ def prefect_running(
                 raise BanksomError(str(cancellation)) from None
             finally:
                 flush_records()
+
+
+@contextmanager
+def ready_for_stages(
+    workspace: Workspace, resources: Resources, meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """With Prefect and, if there is room, a second process. Only on Linux is a fork safe."""
+
+    def load() -> None:
+        meanwhile()
+        load_for_stages()
+
+    has_second = resources.workers(2) > 1 and sys.platform == "linux"
+    with (
+        prefect_running(workspace, meanwhile=load),
+        second_process() if has_second else nullcontext(),
+    ):
+        aside(load_for_gates)  # this process needs it only for the bank's own checks
+        yield
 
 
 def read_secret_blocks(addresses: Sequence[Address], workspace: Workspace) -> None:

@@ -25,7 +25,9 @@ def weigh_k(trials: Trials) -> dict[str, Any]:
             f"The clients show {whole.most} distinct behaviours, too few for {fewest} segments. "
             "Lower model.k_range, or check how the amount and type columns are mapped."
         )
-    stability = _curve({k: trials.between_halves(k) for k in ks})
+    between_halves = trials.begin_between_halves(ks)
+    likelihood = _curve({k: gain for k, gain in trials.gains.items() if k in ks})
+    stability = _curve(between_halves())
     is_typical = trials.clients.index.isin(whole.training.features.index)
     rows = np.flatnonzero(is_typical)[:CLIENTS_INDEXED]
     evidence = choose_k(
@@ -37,7 +39,6 @@ def weigh_k(trials: Trials) -> dict[str, Any]:
         seed=trials.settings.model.seed,
     )
     del evidence["supported"]  # the gap statistic's verdict; support.py gives the one for a bank
-    likelihood = _curve({k: gain for k, gain in trials.gains.items() if k in ks})
     return evidence | {"stability": stability, "likelihood": likelihood}
 
 

@@ -7,6 +7,7 @@ beat it by more than such incidental lumps do. docs/segments.md gives the figure
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,7 @@ from banksom.modelling.fitting import count_distinct
 from banksom.modelling.outliers import box_plot_limits, is_outlier
 from banksom.modelling.preparation import Preparation
 from banksom.modelling.trials import Trials
+from banksom.second_process import aside
 
 CLIENTS = 4000
 LARGEST_K = 5
@@ -31,22 +33,24 @@ MIXTURE_CLIENTS = 100
 HIGHEST_SEPARATION = 100.0
 
 
-def separation(mixture: Trials) -> float | None:
+def begin_separation(mixture: Trials) -> Callable[[], float | None]:
     """How many times as well the clients divide as one cloud does, by the better of two measures.
 
     k-means misses groups of very unequal size, and the mixture those that overlap much. Neither
     uses the thesis recipe, whose flags make groups of any data. None if the clients are too few.
+    It begins in the second process: call what is returned for the figure.
     """
-    seed = mixture.settings.model.seed
-    compact = kmeans_separation(
-        mixture.clients[:CLIENTS], mixture.catalogue, mixture.fit.horizon, seed
-    )
-    if compact is None:
-        return None
-    likelihood = (
-        math.exp(max(mixture.gains.values())) if len(mixture.clients) >= MIXTURE_CLIENTS else 0
-    )
-    return min(max(compact, likelihood), HIGHEST_SEPARATION)
+    seed, sample = mixture.settings.model.seed, mixture.clients[:CLIENTS]
+    by_kmeans = aside(kmeans_separation, sample, mixture.catalogue, mixture.fit.horizon, seed)
+
+    def better() -> float | None:
+        if (compact := by_kmeans()) is None:
+            return None
+        is_enough = len(mixture.clients) >= MIXTURE_CLIENTS
+        likelihood = math.exp(max(mixture.gains.values())) if is_enough else 0
+        return min(max(compact, likelihood), HIGHEST_SEPARATION)
+
+    return better
 
 
 @single_threaded_blas()

@@ -1,15 +1,19 @@
 """Trial fits on the largest sample and on its halves, which tell how well each K fits and holds."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from banksom.catalogue import Catalogue
 from banksom.modelling.fitting import TooFewClientsError, clean, count_distinct, cuts, fit_map
 from banksom.modelling.model import Cut
 from banksom.modelling.samples import Fit, Samples, published_horizon
+from banksom.second_process import aside
 from banksom.settings import Settings
 from banksom.settings.model import RecipeName
 from banksom.validity.agreement import agreement
@@ -43,11 +47,24 @@ class Trial:
         self.most = count_distinct(self.training.points, fit.k)
         self.map = fit_map(settings, replace(fit, k=self.most), self.training.points)
         self.points = self.training.preparation.apply(judged)
-        self._cut = cache(cuts(settings, replace(fit, k=self.most), self.training, self.map))
-        self.labels = cache(lambda k: self.cut(k).clusters_at(self.points))
+        self._cut_with = settings, replace(fit, k=self.most), self.training, self.map
+        self._cuts: dict[int, Cut] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The function cannot be pickled, so the second process makes its own."""
+        return {name: value for name, value in vars(self).items() if name != "_cut_into"}
+
+    @cached_property
+    def _cut_into(self) -> Callable[[int], Cut]:
+        return cuts(*self._cut_with)
 
     def cut(self, k: int) -> Cut:
-        return self._cut(min(k, self.most))
+        if (k := min(k, self.most)) not in self._cuts:
+            self._cuts[k] = self._cut_into(k)
+        return self._cuts[k]
+
+    def labels(self, k: int) -> NDArray[Any]:
+        return self.cut(k).clusters_at(self.points)
 
 
 class Trials:
@@ -61,9 +78,8 @@ class Trials:
         most = max(MOST_PERSONAS, model.k_range[1] + 1, 0 if model.k == "auto" else model.k)
         self.fit = Fit(horizon, 1, most, recipe)
         self.clients = clients[:CLIENTS]
-
-    def _trial(self, clients: pd.DataFrame) -> Trial:
-        return Trial(self.settings, self.catalogue, self.fit, clients, self.clients)
+        self._trial = partial(Trial, settings, catalogue, self.fit, judged=self.clients)
+        self._agreements: dict[int, float | None] = {}
 
     @cached_property
     def whole(self) -> Trial:
@@ -77,17 +93,30 @@ class Trials:
             return []
         splits = np.clip(CLIENTS_IN_ALL_SPLITS // len(positions), 1, MOST_SPLITS)
         sides = [(positions >> digit) % 2 == 1 for digit in range(splits)]
+        others = [aside(self._trial, self.clients[~side]) for side in sides]
         try:
-            return [(self._trial(self.clients[x]), self._trial(self.clients[~x])) for x in sides]
+            ones = [self._trial(self.clients[side]) for side in sides]
+            return [(one, other()) for one, other in zip(ones, others, strict=True)]
         except TooFewClientsError:
             return []
 
     def between_halves(self, k: int) -> float | None:
         """The adjusted Rand of fits that share no client. None if a half cannot fill K segments."""
-        if not self.halves or any(half.most < k for pair in self.halves for half in pair):
-            return None
-        pairs = [agreement(a.labels(k), b.labels(k)).adjusted_rand for a, b in self.halves]
-        return float(np.mean(pairs))
+        if k not in self._agreements:
+            self._agreements |= _agreements(self.halves, [k])
+        return self._agreements[k]
+
+    def begin_between_halves(self, ks: Sequence[int]) -> Callable[[], dict[int, float | None]]:
+        """The second process takes half of the Ks. Call what is returned for all of them."""
+        theirs = [k for k in ks if k not in self._agreements][1::2]
+        answer = aside(_agreements, self.halves, theirs)
+
+        def finish() -> dict[int, float | None]:
+            ours = {k: self.between_halves(k) for k in ks if k not in theirs}
+            self._agreements |= ours | answer()
+            return {k: self._agreements[k] for k in ks}
+
+        return finish
 
     @cached_property
     def gains(self) -> dict[int, float]:
@@ -103,6 +132,16 @@ class Trials:
         akaike = (axes + 1) / clients
         cost = LEAST_COST + RELATIVE_COST * steps[:9].sum() + akaike
         return {k: float(gain - (k - 1) * cost) for k, gain in enumerate(gains, start=2)}
+
+
+def _agreements(halves: list[tuple[Trial, Trial]], ks: list[int]) -> dict[int, float | None]:
+    def at(k: int) -> float | None:
+        if not halves or any(half.most < k for pair in halves for half in pair):
+            return None
+        pairs = [agreement(a.labels(k), b.labels(k)).adjusted_rand for a, b in halves]
+        return float(np.mean(pairs))
+
+    return {k: at(k) for k in ks}
 
 
 def mixture_trials(settings: Settings, samples: Samples) -> Trials:

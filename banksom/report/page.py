@@ -19,6 +19,12 @@ def write_page(
     path.write_text(page, encoding="utf-8")
 
 
+def compile_templates() -> None:
+    environment = _environment("banksom.report")
+    for name in environment.list_templates():
+        environment.get_template(name)
+
+
 @cache
 def _environment(package: str) -> Environment:
     """It keeps the compiled templates, for the next month of a backfill."""

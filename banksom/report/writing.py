@@ -14,11 +14,13 @@ from banksom.report.outcomes import outcomes
 from banksom.report.overview import overview
 from banksom.report.page import write_page
 from banksom.report.privacy import Privacy
+from banksom.second_process import aside
 
 REPORT_FILE = "report.html"
 
 
 def write_report(facts: Facts) -> ReportFigures:
+    drawn_maps, audited = aside(maps, facts), aside(audit, facts)
     found, moves, privacy = evidence(facts), read_moves(facts), Privacy(facts.min_clients)
     write_page(
         facts.folder / REPORT_FILE,
@@ -37,9 +39,9 @@ def write_report(facts: Facts) -> ReportFigures:
         outcomes=outcomes(facts),
         movement=moves and movement(facts, moves),
         drift=drift(facts),
-        map=maps(facts),
+        map=drawn_maps(),
         evidence=found,
-        audit=audit(facts),
+        audit=audited(),
         card=model_card(facts),
     )
     figures: ReportFigures = {"sample": len(facts.sample)}

@@ -7,7 +7,7 @@ from banksom.modelling.fitting import TooFewClientsError
 from banksom.modelling.k_evidence import best_k, weigh_k
 from banksom.modelling.recipe_choice import choose_recipe
 from banksom.modelling.samples import Fit, Samples, list_fits
-from banksom.modelling.support import separation
+from banksom.modelling.support import begin_separation
 from banksom.modelling.trials import mixture_trials
 from banksom.records import KChoice, RecipeChoice, StageResult
 from banksom.settings import Settings
@@ -29,6 +29,7 @@ def plan_fits(settings: Settings, samples: Samples, history: History) -> Plan:
     mixture = mixture_trials(settings, samples)
     try:
         trials, recipe_choice = choose_recipe(settings, mixture, history.standing_model())
+        separation = begin_separation(mixture)
         k_choice = _choose_k(settings, samples, history, weigh_k(trials))
     except TooFewClientsError:
         if settings.model.k == "auto":
@@ -36,7 +37,7 @@ def plan_fits(settings: Settings, samples: Samples, history: History) -> Plan:
         return Plan(list_fits(settings, settings.model.k))
     k = k_choice.chosen
     fits = list_fits(settings, k, trials.recipe)
-    return Plan(fits, recipe_choice, k_choice, trials.between_halves(k), separation(mixture))
+    return Plan(fits, recipe_choice, k_choice, trials.between_halves(k), separation())
 
 
 def _choose_k(

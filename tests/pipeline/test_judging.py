@@ -60,3 +60,12 @@ def test_channel_shares_must_sum_to_one():
 
     assert broken(1.0) == []
     assert broken(0.999) == [["Other_Perc_L3M"]]
+
+
+def test_a_gate_works_after_a_notebook_has_made_its_own_context():
+    import great_expectations as gx
+
+    assert passes(suite(), table(1))
+    gx.get_context(mode="ephemeral")
+    assert passes(suite(), table(1))
+    assert not passes(suite(), table(-1))
