@@ -27,6 +27,7 @@ from banksom.io.database import Database, connect
 from banksom.io.parquet import parquet_writer
 from banksom.ledger import Ledger, load_client_table, require_matching_clients
 from banksom.months import Month
+from banksom.parallel import map_in_order
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.workers import spread
@@ -115,9 +116,13 @@ def write_features(
     with ExitStack() as stack:
         writers = {months: stack.enter_context(parquet_writer(files[months])) for months in files}
         write_short = stack.enter_context(parquet_writer(short_file))
+
+        def write(of_horizon: tuple[int, pa.Table]) -> None:
+            horizon, rows = of_horizon
+            writers[horizon](_without_nulls(rows))
+
         for built in spread("features", build, parts, settings.resources):
-            for horizon, table in built.tables.items():
-                writers[horizon](_without_nulls(table))
+            list(map_in_order(write, built.tables.items(), settings.resources.threads))
             if built.short_windows:
                 write_short(built.short_windows)
             measurements += built.measured

@@ -108,6 +108,8 @@ class Trials:
 
     def begin_between_halves(self, ks: Sequence[int]) -> Callable[[], dict[int, float | None]]:
         """The second process takes half of the Ks. Call what is returned for all of them."""
+        if self.recipe == "mixture":  # its Ks share most of their work
+            return lambda: {k: self.between_halves(k) for k in ks}
         theirs = [k for k in ks if k not in self._agreements][1::2]
         answer = aside(_agreements, self.halves, theirs)
 

@@ -87,7 +87,7 @@ def test_a_busy_second_process_holds_no_lock_and_ends_with_the_first(tmp_path):
 def test_one_process_gives_the_same_figures_and_pictures(prefect_server, tmp_path):
     bank = simulate(tmp_path / "bank", 500, 3, 5, categories=True)
     text = "[eligibility]\nmonths = 3\n[features]\nhorizons = [3]\n[resources]\nthreads = 1\n"
-    add_settings(bank.config, text)
+    add_settings(bank.config, text + '[model]\nrecipe = "kmeans"')
 
     def results(threads):
         bank.config.write_text(
