@@ -38,7 +38,7 @@ def compare_month(
         on_cluster(settings.resources, workspace.scratch),
     ):
         ledger, sources = read_sources(settings, workspace)
-        month = as_of or Month.parse(sources.last_complete_month)
+        month = as_of or sources.default_month
         name_run(f"compare {month}")
         require_within_data(settings, sources, [month])
         with new_run(settings, workspace, month) as run:

@@ -20,6 +20,6 @@ def segment_directly(settings: Settings, workspace: Workspace, as_of: Month | No
     workers = settings.resources.workers(settings.resources.threads)
     with safe_errors(workspace), workspace.locked(), without_server(workers):
         ledger, sources = read_sources(settings, workspace)
-        month = as_of or Month.parse(sources.last_complete_month)
+        month = as_of or sources.default_month
         with new_run(settings, workspace, month) as run, month_attempt(run, sources):
             return build_month(run, ledger, sources, StageResult())

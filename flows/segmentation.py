@@ -104,7 +104,7 @@ def run_month(
         started = time.perf_counter()
         ledger, sources = read_sources(settings, workspace)
         ingest = StageResult(timings={"ingest": round(time.perf_counter() - started, 3)})
-        month = as_of or Month.parse(sources.last_complete_month)
+        month = as_of or sources.default_month
         name_run(str(month))
         in_force, kept = settings, list[str]()
         if not (refit or force):

@@ -1,6 +1,7 @@
 """The feature tables, built a part of a bucket at a time so that memory stays bounded."""
 
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,25 +87,24 @@ def write_features(
         judged_as = [*horizons, *[model_horizon] * (len(lists) - len(horizons))]
         with connect(resources, work) as db:
             totals = add_up(partials, bucket, as_of, lists)
-            columns = _standard_columns(db, settings, as_of, totals, judged_as)
-        spent, payments = np.concatenate(categories.sum_up(bucket, as_of, lists), axis=2)
-        columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
-        own = [_own_columns(settings, partials, bucket, as_of.window(m), of) for m, of in lists]
-        columns |= {name: np.concatenate([each[name] for each in own]) for name in own[0]}
-        rows = np.concatenate([*[listed_rows[: len(ids)]] * len(horizons), listed_rows[len(ids) :]])
-        columns |= of_clients.columns(rows)
+            by_list = _standard_columns(db, settings, as_of, totals, judged_as)
+        spending = categories.sum_up(bucket, as_of, lists)
+        for columns, (months, of), (spent, payments) in zip(by_list, lists, spending, strict=True):
+            columns |= categories.columns(spent, payments, columns["Val_Dt_Tran"])
+            columns |= _own_columns(settings, partials, bucket, as_of.window(months), of)
 
         def table(
             keys: dict[str, pa.ChunkedArray], own: dict[str, Floats], horizon: int
         ) -> pa.Table:
             return pa.table(keys | {column_name(name, horizon): own[name] for name in names})
 
-        tables, measured = {}, []
-        for horizon in horizons:
-            first = {name: values[: len(ids)] for name, values in columns.items()}
-            columns = {name: values[len(ids) :] for name, values in columns.items()}
-            measured.append(measure(catalogue, first, names, horizon, len(ids)))
-            tables[horizon] = table({"client_id": ids}, first, horizon)
+        tables, measured, listed = {}, [], of_clients.columns(listed_rows[: len(ids)])
+        for horizon, columns in zip(horizons, by_list, strict=False):
+            measured.append(measure(catalogue, columns | listed, names, horizon, len(ids)))
+            tables[horizon] = table({"client_id": ids}, columns | listed, horizon)
+        of_short = by_list[len(horizons) :]
+        columns = {n: np.concatenate([[], *(each[n] for each in of_short)]) for n in by_list[0]}
+        columns |= of_clients.columns(listed_rows[len(ids) :])
         columns[TENURE] = windows["months"].to_numpy().astype(float)  # as if they joined then
         short = table({name: windows[name] for name in WINDOW_KEYS}, columns, model_horizon)
         return _Built(tables, short, measured)
@@ -172,8 +172,8 @@ def checked_client_table(
 
 def _standard_columns(
     db: Database, settings: Settings, as_of: Month, totals: list[pa.Table], horizons: list[int]
-) -> dict[str, Floats]:
-    """Of all the tables, one below the other, so that the long query is planned once."""
+) -> list[dict[str, Floats]]:
+    """For each of the tables. They are read one below the other, so the query is planned once."""
     sizes, days = [*map(len, totals)], [sum(m.days for m in as_of.window(h)) for h in horizons]
     together = pa.concat_tables(totals)
     for name, values in (("horizon", horizons), ("window_days", days)):
@@ -184,7 +184,11 @@ def _standard_columns(
     table = db.arrow(
         "features/features", as_of=as_of.index, last_day=as_of.last_day, money_scale=scale
     )
-    return {name: table[name].cast(pa.float64()).to_numpy() for name in table.column_names}
+    starts = np.cumsum([0, *sizes]).tolist()
+    return [
+        {name: np.asarray(table[name][start:end], float) for name in table.column_names}
+        for start, end in pairwise(starts)
+    ]
 
 
 def _own_columns(

@@ -41,7 +41,7 @@ def add_up(
     totals, tables = _Totals(len(listed)), dict[int, pa.Table]()
     for month, ending in months_back(as_of, windows):
         with pq.ParquetFile(partials.of(month, bucket).clients, pre_buffer=False) as file:
-            totals.add(month, file.read(use_threads=False))
+            totals.add(month, file)
         tables |= {number: totals.table(places[number]) for number in ending}
     return [tables[number] for number in range(len(windows))]
 
@@ -63,42 +63,47 @@ def months_back(as_of: Month, windows: Sequence[Window]) -> Iterator[tuple[Month
 class _Totals:
     def __init__(self, clients: int) -> None:
         # Money is added as whole ten-thousandths, which a double holds exactly up to 900 billion.
-        self.sums: dict[str, Floats] = defaultdict(lambda: np.zeros(clients))
-        self.units: dict[str, int] = {}
+        self.money: dict[str, Floats] = defaultdict(lambda: np.zeros(clients))
+        self.counts: dict[str, Counts] = defaultdict(lambda: np.zeros(clients, np.int32))
         self.months: dict[str, Counts] = defaultdict(lambda: np.zeros(clients, np.int32))
         self.latest: dict[str, Counts] = defaultdict(lambda: np.zeros(clients, np.int32))
         self.kept: list[pa.Table] = []
 
-    def add(self, month: Month, rows: pa.Table) -> None:
+    def add(self, month: Month, file: pq.ParquetFile) -> None:
+        names = file.schema_arrow.names
+        kept = _having(names, "at_start", "by_month", *[] if self.kept else ["at_end"])
+        added = _having(names, "total")
+        rows = file.read([*{*kept, *added}], use_threads=False)
         seen = slice(len(rows))  # the others are not yet clients
-        for name in _having(rows, "total"):
-            is_money = pa.types.is_decimal(rows[name].type)
-            values = digits(rows[name]) if is_money else rows[name].fill_null(0).to_numpy()
-            self.sums[name][seen] += values
-            self.units[name] = UNIT if is_money else 1
+        for name in added:
+            if pa.types.is_decimal(rows[name].type):
+                self.money[name][seen] += (values := digits(rows[name]))
+            else:
+                self.counts[name][seen] += (values := _counts(rows[name]))
             if re.search(FIELDS["months"], name):
                 self.months[name][seen] += values > 0
             if re.search(FIELDS["latest"], name):
                 latest = self.latest[name][seen]
                 np.maximum(latest, (values > 0) * np.int32(month.index), out=latest)
-        self.kept.append(rows.select(_having(rows, "at_start", "at_end", "by_month")))
+        self.kept.append(rows.select(kept))
 
     def table(self, places: Indices) -> pa.Table:
         fields: dict[str, dict[str, object]] = defaultdict(dict)
-        for name, sums in self.sums.items():
-            fields[name]["total"] = sums.take(places) / self.units[name]
-        for field, columns in (("months", self.months), ("latest", self.latest)):
+        for name, sums in self.money.items():
+            fields[name]["total"] = sums.take(places) / UNIT
+        counted = {"total": self.counts, "months": self.months, "latest": self.latest}
+        for field, columns in counted.items():
             for name, values in columns.items():
                 fields[name][field] = values.take(places)
         for field, rows in (("at_start", self.kept[-1]), ("at_end", self.kept[0])):
             own = pa.array(places, mask=places >= len(rows))
-            for name in _having(rows, field):
+            for name in _having(rows.column_names, field):
                 fields[name][field] = rows[name].take(own).combine_chunks()
         lengths = np.array([*map(len, self.kept)])
         cells = places[:, None] + (lengths.cumsum() - lengths)
         cells = pa.array(cells.ravel(), mask=(places[:, None] >= lengths).ravel())
         ends = np.arange(len(places) + 1, dtype=np.int32) * len(lengths)
-        for name in _having(self.kept[0], "by_month"):
+        for name in _having(self.kept[0].column_names, "by_month"):
             kind = self.kept[0][name].type
             column = pa.concat_arrays(
                 [c for rows in self.kept for c in rows[name].cast(kind).chunks]
@@ -109,6 +114,10 @@ class _Totals:
         )
 
 
-def _having(rows: pa.Table, *fields: str) -> list[str]:
+def _counts(column: pa.ChunkedArray) -> Counts:
+    return np.asarray(column.fill_null(0) if column.null_count else column)
+
+
+def _having(names: list[str], *fields: str) -> list[str]:
     pattern = re.compile("|".join(FIELDS[field] for field in fields))
-    return [name for name in rows.column_names if pattern.search(name)]
+    return [name for name in names if pattern.search(name)]

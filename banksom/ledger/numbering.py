@@ -70,7 +70,7 @@ class Accounts:
         )
 
     def _find(self, ids: pa.RecordBatch, salt: int) -> Numbers:
-        texts, known = [*map(_text, ids.columns)], len(self)
+        texts, known = [*map(id_bytes, ids.columns)], len(self)
         mixed = np.full(len(ids), salt, np.uint64)
         for text in texts:
             _mix(*text, mixed)
@@ -80,7 +80,7 @@ class Accounts:
             self.ids = pa.concat_batches([self.ids, ids.take(first_rows)])
         is_other = np.zeros(len(ids), np.bool_)
         for text, listed in zip(texts, self.ids.columns, strict=True):
-            _compare(*text, *_text(listed), numbers, is_other)
+            _compare(*text, *id_bytes(listed), numbers, is_other)
         if is_other.any():  # another account has their hash
             numbers[is_other] = self._find(ids.filter(is_other), salt + 1)
         return numbers
@@ -98,12 +98,12 @@ class Accounts:
             self._look_up(listed, known=0)
 
 
-def _text(ids: pa.StringArray) -> tuple[Unsigned, Text]:
+def id_bytes(ids: pa.StringArray) -> tuple[Unsigned, Text]:
     """Where each id starts and the last one ends, and their bytes. No id is stored as ''."""
     ids = ids.fill_null("") if ids.null_count else ids
     _, offsets, text = ids.buffers()
     ends = np.frombuffer(memoryview(offsets).toreadonly(), np.uint32, len(ids) + 1, ids.offset * 4)
-    return ends, np.frombuffer(memoryview(text).toreadonly(), np.uint8)
+    return ends, np.frombuffer(memoryview(text or b"").toreadonly(), np.uint8)
 
 
 @kernel

@@ -33,11 +33,10 @@ def require_plain_ids(rows: pa.RecordBatch) -> None:
 
 
 def _are_plain(ids: pa.StringArray) -> bool:
-    from banksom.ledger.plain_bytes import are_plain_bytes  # numba is slow to import
+    from banksom.ledger.numbering import id_bytes  # numba is slow to import
+    from banksom.ledger.plain_bytes import are_plain_bytes
 
-    _, offsets, text = ids.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(ids) + 1, ids.offset * 4)
-    characters = np.frombuffer(memoryview(text or b"").toreadonly(), np.uint8)
+    ends, characters = id_bytes(ids)
     if not are_plain_bytes(characters[ends[0] : ends[-1]]):
         return False
     is_short = np.diff(ends) <= LONGEST_WORD

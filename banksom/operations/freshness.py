@@ -48,7 +48,7 @@ def up_to_date_month(settings: Settings, workspace: Workspace, as_of: Month | No
     sources = last_sources(workspace)
     if sources is None or sources.unread_files(settings, workspace):
         return None
-    month = as_of or Month.parse(sources.last_complete_month)
+    month = as_of or sources.default_month
     if failures(workspace).keys() & {READING, str(month)}:
         return None
     if str(month) not in sources.gated and not is_archived(settings, workspace, sources, month):

@@ -35,6 +35,11 @@ class Sources(BaseModel):
     gated: set[str] = set()
     """The months whose ledger gate has passed on these very files."""
 
+    @property
+    def default_month(self) -> Month:
+        """The one that a run takes if none is named."""
+        return Month.parse(self.last_complete_month)
+
     def unread_files(self, settings: Settings, workspace: Workspace) -> list[Path]:
         """Those that may have changed since, come or gone. Only a fetch tells of remote ones."""
         if not is_fetched(settings, workspace):

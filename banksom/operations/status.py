@@ -122,7 +122,7 @@ def _gaps(published: list[Month], sources: Sources | None) -> list[Month]:
     """With the months after the last published one whose extracts have come."""
     if not published:
         return []
-    last = Month.parse(sources.last_complete_month) if sources else published[-1]
+    last = sources.default_month if sources else published[-1]
     return published[0].through(max(last, published[-1]))
 
 

@@ -1,5 +1,5 @@
 -- What features.sql takes from a column of the partials. window_totals.py says which have what.
-create or replace macro total(figure) as figure['total'];
+create or replace macro total(figure) as figure['total']::double;
 
 -- The number of months in which it is above 0, and the index of the latest of them, or else 0.
 create or replace macro months_with(figure) as figure['months'];
