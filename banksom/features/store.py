@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
+from banksom.arrays import Indices
 from banksom.catalogue import Catalogue, column_name
 from banksom.parallel import map_in_order
 from banksom.records import StageResult
@@ -56,6 +58,18 @@ class FeatureTables(StageResult):
                 for row, column in zip(values, columns, strict=True):
                     row[:] = batch[column].to_numpy(zero_copy_only=False)
                 yield pd.DataFrame(values.T, columns=list(names), copy=False)
+
+    def take(self, horizon: int, names: Sequence[str], rows: Indices) -> NDArray[np.float32]:
+        """Features x clients, for these rows of the file in rising order."""
+        columns = [column_name(name, horizon) for name in names]
+        values, start = np.empty((len(names), len(rows)), np.float32), 0
+        with pq.ParquetFile(self.files[horizon], pre_buffer=False) as file:
+            for batch in file.iter_batches(CHUNK_CLIENTS, columns=columns, use_threads=False):
+                own = slice(*rows.searchsorted([start, start + len(batch)]))
+                places, start = rows[own] - start, start + len(batch)
+                for row, column in zip(values, columns, strict=True):
+                    row[own] = np.asarray(batch[column]).take(places)
+        return values
 
     def map_chunks(
         self, function: Callable[[pd.DataFrame], T], horizon: int, names: list[str], threads: int

@@ -101,14 +101,13 @@ class _Totals:
                 fields[name][field] = rows[name].take(own).combine_chunks()
         lengths = np.array([*map(len, self.kept)])
         cells = places[:, None] + (lengths.cumsum() - lengths)
-        cells = pa.array(cells.ravel(), mask=(places[:, None] >= lengths).ravel())
+        cells[places[:, None] >= lengths] = lengths.sum()  # a null after the last month
         ends = np.arange(len(places) + 1, dtype=np.int32) * len(lengths)
         for name in _having(self.kept[0].column_names, "by_month"):
             kind = self.kept[0][name].type
-            column = pa.concat_arrays(
-                [c for rows in self.kept for c in rows[name].cast(kind).chunks]
-            )
-            fields[name]["by_month"] = pa.ListArray.from_arrays(ends, column.take(cells))
+            months = [chunk for rows in self.kept for chunk in rows[name].cast(kind).chunks]
+            values = pa.concat_arrays([*months, pa.nulls(1, kind)]).take(cells.ravel())
+            fields[name]["by_month"] = pa.ListArray.from_arrays(ends, values)
         return pa.table(
             {name: pa.StructArray.from_arrays([*f.values()], [*f]) for name, f in fields.items()}
         )

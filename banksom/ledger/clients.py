@@ -60,7 +60,7 @@ def load_client_table(
         for name, typed in type_columns(db, table, source.decimal, special).items():
             if column_key(name) not in taken:
                 columns[name] = typed.sql
-        since = "0" if dated is None else _month_index(db, table, dated, source)
+        since = None if dated is None else _month_index(db, table, dated, source)
         refuse_bad_ids(db, table, client)
         _write(db, table, columns, since, month, target)
     return True
@@ -143,13 +143,17 @@ def _month_index(db: Database, table: Table, column: int, source: Source) -> str
 
 
 def _write(
-    db: Database, table: Table, columns: dict[str, str], since: str, month: Month, target: Path
+    db: Database,
+    table: Table,
+    columns: dict[str, str],
+    since: str | None,
+    month: Month,
+    target: Path,
 ) -> None:
     values = ", ".join(f"{sql} as v{i}" for i, sql in enumerate(columns.values()))
-    db.connection.table("kept").select(f"position, {since} as since, {values}").create_view(
-        "dated_clients"
-    )
-    db.table("ledger/latest_clients", month=month.index)
+    rows = db.connection.table("kept").select(f"position, {since or 0} as since, {values}")
+    rows.create_view("dated_clients")
+    db.table("ledger/latest_clients", month=month.index, is_dated=bool(since))
     for position in db.frame("ledger/conflicting_clients")["later_position"]:
         raise BanksomError(
             f"{table.locate(position)} differs from an earlier row of the same client. Keep one "

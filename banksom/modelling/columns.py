@@ -1,6 +1,6 @@
 """Features as z-scores on scales where a difference means the same for every client."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,10 +16,15 @@ KNEE = 0.2
 
 
 def standardise(
-    training: pd.DataFrame, catalogue: Catalogue, horizon: int, clip: float
+    training: pd.DataFrame,
+    catalogue: Catalogue,
+    horizon: int,
+    clip: float,
+    without: Collection[str] = (),
 ) -> tuple[Preparation, dict[str, str]]:
     """Only constant features go: pruning would keep other features in each sample."""
-    features = [catalogue[name] for name in training.columns if catalogue[name].is_modelled]
+    names = [name for name in training.columns if name not in without]
+    features = [catalogue[name] for name in names if catalogue[name].is_modelled]
     raw = as_arrays(training)
     columns = [_column(feature, raw) for feature in features]
     if TENURE in training:

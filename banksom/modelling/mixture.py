@@ -45,7 +45,7 @@ def prepare(
     training: pd.DataFrame, catalogue: Catalogue, horizon: int
 ) -> tuple[Preparation, dict[str, str]]:
     ratios = {name: "spans two topics" for name in TWO_TOPIC_RATIOS if name in training}
-    scaling, dropped = standardise(training.drop(columns=[*ratios]), catalogue, horizon, Z_LIMIT)
+    scaling, dropped = standardise(training, catalogue, horizon, Z_LIMIT, without=ratios)
     if not scaling.columns:
         return scaling, dropped | ratios
     features = [catalogue[column.feature] for column in scaling.columns]

@@ -1,6 +1,5 @@
 """The samples of clients, and the fit that each has on each horizon."""
 
-from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,13 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from banksom.arrays import Indices
 from banksom.catalogue import Catalogue
 from banksom.errors import BanksomError
 from banksom.features.store import FeatureTables
 from banksom.io.database import connect
 from banksom.io.parquet import OPTIONS
-from banksom.modelling.preparation import Matrix
 from banksom.months import Month
 from banksom.records import StageResult
 from banksom.settings import Settings
@@ -110,12 +107,18 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
             for number, size in enumerate(samples.sizes, start=1)
         ]
 
+    is_drawn = np.zeros(len(ids), bool)
+    for table in drawn:
+        is_drawn[table["file_row"].to_numpy()] = True
+    rows, places = np.flatnonzero(is_drawn), is_drawn.cumsum() - 1
+
     def store(horizon: int) -> None:
         names = features.present(horizon)
-        chunks = features.chunks(horizon, names, settings.resources.threads)
-        matrices = _gather(chunks, [table["file_row"].to_numpy() for table in drawn])
-        for number, (table, matrix) in enumerate(zip(drawn, matrices, strict=True), start=1):
-            sample = pa.table([table["client_id"], *matrix], ["client_id", *names])
+        values = features.take(horizon, names, rows)
+        for number, table in enumerate(drawn, start=1):
+            own = places.take(table["file_row"])
+            columns = [table["client_id"], *(column.take(own) for column in values)]
+            sample = pa.table(columns, ["client_id", *names])
             # It is read once or twice and then removed, so compression would not pay.
             pq.write_table(sample, samples.file(horizon, number), **OPTIONS | {"compression": None})
 
@@ -123,14 +126,3 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
     with ThreadPoolExecutor(settings.resources.workers(jobs)) as pool:
         list(pool.map(store, features.files))
     return samples
-
-
-def _gather(chunks: Iterable[pd.DataFrame], samples: list[Indices]) -> Iterator[Matrix]:
-    """Each sample as features x clients, in the sample's order."""
-    rows, pieces, start = np.unique(np.concatenate(samples)), [], 0
-    for chunk in chunks:
-        own = rows[rows.searchsorted(start) : rows.searchsorted(start + len(chunk))]
-        pieces.append(chunk.to_numpy().T.take(own - start, axis=1))
-        start += len(chunk)
-    drawn = np.concatenate(pieces, axis=1)
-    return (drawn.take(rows.searchsorted(sample), axis=1) for sample in samples)

@@ -4,6 +4,7 @@ Settings and versions play no part: neither an edit nor an upgrade rewrites hist
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from banksom.months import Month
 from banksom.operations.failures import READING, failures
@@ -133,9 +134,9 @@ def _handover(workspace: Workspace, month: Month) -> Handover:
 
 
 def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> list[str]:
-    folder, memo = workspace.published(month), workspace.state / "hashes" / f"{month}.json"
+    folder, memo = workspace.published(month), workspace.hashes(month)
     present = [name for name in manifest.files if (folder / name).is_file()]
-    hashes = file_hashes([folder / name for name in present], memo, workspace.scratch)
+    hashes = file_hashes([*map(Path, present)], memo, workspace.scratch, folder)
     found = dict(zip(present, hashes, strict=True))
     return [name for name, file in manifest.files.items() if found.get(name) != file.sha256]
 

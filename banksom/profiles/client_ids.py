@@ -1,11 +1,15 @@
 """Recognising clients' ids in other columns and in settings, since the report is mailed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy.stats import binom
 
@@ -21,17 +25,21 @@ NAMES_A_CLIENT = re.compile(
 
 
 class ClientIds:
-    def __init__(self, *files: Path) -> None:
-        ids = [
-            pq.read_table(file, columns=["client_id"])["client_id"].to_pandas() for file in files
-        ]
-        self._keys = pd.Index(_keys(pd.concat(ids)).unique())
+    """Each question scans all the ids, which is quicker than indexing them for so few."""
 
-    def are_in(self, text: str) -> bool:
-        """Whether a word of the text, or all of it, is a client's id."""
-        words = [*re.findall(r"[^\W_]+", text), *re.findall(r"\w[\w./@-]*\w", text), text]
-        telling = [w for w in words if not w.isdigit() or len(w) >= SHORTEST_ID_IN_TEXT]
-        return bool(self._match(telling).any())
+    def __init__(self, *files: Path) -> None:
+        self._files = files
+
+    @cached_property
+    def _keys(self) -> pd.Series:
+        tables = [pq.read_table(file, columns=["client_id"]) for file in self._files]
+        return _keys(pd.concat(table["client_id"].to_pandas() for table in tables))
+
+    def found_in(self, texts: Iterable[str]) -> set[str]:
+        """Those of the texts in which a word, or the whole, is a client's id."""
+        pairs = [(word, text) for text in texts for word in _telling_words(text)]
+        is_id = self._match([word for word, _ in pairs])
+        return {text for _, text in compress(pairs, is_id)}
 
     def fill(self, name: str, numbers: Floats) -> bool:
         """Whether a column of numbers holds ids, such as those of the clients who referred others.
@@ -44,7 +52,7 @@ class ClientIds:
         hits = int(self._match(texts).sum())
         if not hits or hits < len(np.unique(numbers)) / 2:
             return False
-        lengths = self._keys[self._keys.str.isdigit()].str.len().value_counts()
+        lengths = self._keys[self._keys.str.isdigit()].drop_duplicates().str.len().value_counts()
         chance = np.mean(
             [lengths.get(len(text), 0) / (9 * 10 ** (len(text) - 1)) for text in texts]
         )
@@ -52,7 +60,15 @@ class ClientIds:
         return bool(is_unlikely or NAMES_A_CLIENT.search(column_key(name)))
 
     def _match(self, texts: Sequence[str]) -> np.ndarray:
-        return np.asarray(self._keys.get_indexer(pd.Index(_keys(pd.Series(texts, dtype=str)))) >= 0)
+        if not texts:
+            return np.zeros(0, bool)
+        asked, known = pa.array(_keys(pd.Series(texts, dtype=str))), pa.array(self._keys)
+        return np.asarray(pc.is_in(asked, known.filter(pc.is_in(known, asked))))
+
+
+def _telling_words(text: str) -> list[str]:
+    words = [*re.findall(r"[^\W_]+", text), *re.findall(r"\w[\w./@-]*\w", text), text]
+    return [word for word in words if not word.isdigit() or len(word) >= SHORTEST_ID_IN_TEXT]
 
 
 def _keys(ids: pd.Series) -> pd.Series:

@@ -51,7 +51,7 @@ def _holds_ids(name: str, values: pd.Series, ids: ClientIds, min_clients: int) -
         return ids.fill(name, values.dropna().to_numpy(float))
     counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     shown = counts[counts >= min_clients].index[:MOST_CATEGORIES]
-    return any(ids.are_in(str(value)) for value in shown)
+    return bool(ids.found_in(map(str, shown)))
 
 
 def _profile(

@@ -36,7 +36,7 @@ class Groups:
 
     def split(self, values: Floats) -> list[Floats]:
         """Each segment's values in rising order, so that no sum depends on the order of rows."""
-        parts = np.split(values[self._order], self._ends)
+        parts = np.split(values.take(self._order), self._ends)
         for part in parts:
             part.sort()
         return parts

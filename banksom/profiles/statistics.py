@@ -28,7 +28,7 @@ def describe_numbers(parts: Sequence[Floats], unit: str, min_clients: int) -> li
     is_coarse = any(reason and len(part) for reason, part in zip(reasons, parts, strict=True))
     mean = sum(float(part.sum()) for part in parts) / len(values)
     median = float(np.median(values, overwrite_input=True))
-    bank = {"bank_median": median, "bank_share_nonzero": np.count_nonzero(values) / len(values)}
+    bank = {"bank_median": median, "bank_share_nonzero": _share_nonzero(values)}
     if not 0 < np.count_nonzero(values != median) < FEWEST_CONTRIBUTORS:
         bank["bank_mean"] = significant(mean, 2) if is_coarse else mean
     effects = iter(effect_sizes([part for part in parts if len(part)], unit))
@@ -39,7 +39,7 @@ def describe_numbers(parts: Sequence[Floats], unit: str, min_clients: int) -> li
         effect = float(next(effects)) if len(part) else 0.0
         if reason != TOO_SMALL:
             row["median"] = _quantile(part, 0.5)
-            row["share_nonzero"] = np.count_nonzero(part) / len(part)
+            row["share_nonzero"] = _share_nonzero(part)
             row["effect_size"] = round(effect, 2 if is_coarse else 6)
         if not reason:
             row |= {"mean": float(part.mean()), "sd": float(part.std(ddof=1))}
@@ -47,6 +47,10 @@ def describe_numbers(parts: Sequence[Floats], unit: str, min_clients: int) -> li
             row |= _flag_test(part, mean) if unit == "flag" else _t_test(part, mean, is_coarse)
         rows.append(row)
     return rows
+
+
+def _share_nonzero(values: Floats) -> float:
+    return np.count_nonzero(values != 0) / len(values)  # NumPy counts truths far faster than floats
 
 
 def _why_withheld(part: Floats, min_clients: int) -> str | None:

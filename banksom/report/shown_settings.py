@@ -66,18 +66,22 @@ def without_client_ids(settings: View, ids: ClientIds) -> View:
     """A rule may pick rows by a client's or an account's id, in any column or inside a text."""
     source = settings["source"]
     id_columns = {column_key(source["columns"][key] or key) for key in ID_FIELDS}
+    # A whole code of four digits is a merchant category; in a text, any number may be an account's.
+    tests = {"when": 4, "contains": 0}
+    with_ids = ids.found_in(
+        x for rule in source["rules"] for test in tests for xs in rule[test].values() for x in xs
+    )
 
     def masked(column: str, value: str, most_digits: int) -> str:
         has_number = sum(map(str.isdigit, value)) > most_digits
-        is_hidden = column_key(column) in id_columns or has_number or ids.are_in(value)
+        is_hidden = column_key(column) in id_columns or has_number or value in with_ids
         return "(not shown)" if is_hidden else value
 
-    # A whole code of four digits is a merchant category; in a text, any number may be an account's.
     rules = [
         rule
         | {
             test: {name: [masked(name, x, digits) for x in xs] for name, xs in rule[test].items()}
-            for test, digits in (("when", 4), ("contains", 0))
+            for test, digits in tests.items()
         }
         for rule in source["rules"]
     ]

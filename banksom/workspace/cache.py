@@ -80,8 +80,13 @@ def read_memo(path: Path) -> str | None:
     return text if checksum == fingerprint(text) else None
 
 
-def file_hashes(paths: Sequence[Path], memo: Path, scratch: Path) -> list[str]:
-    """Each file's SHA-256. A file whose stamp is as `memo` remembers it is not read again."""
+def file_hashes(
+    paths: Sequence[Path], memo: Path, scratch: Path, folder: Path = Path()
+) -> list[str]:
+    """Each file's SHA-256. A file whose stamp is as `memo` remembers it is not read again.
+
+    Paths that are relative to `folder` are still known when that has moved.
+    """
     known = _CHECKSUMS.validate_json(read_memo(memo) or "{}")
     names = [*map(fingerprint, paths)]  # a path need not be valid Unicode
 
@@ -94,7 +99,7 @@ def file_hashes(paths: Sequence[Path], memo: Path, scratch: Path) -> list[str]:
             raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
 
     with ThreadPoolExecutor(HASHED_AT_ONCE) as pool:
-        found = [*pool.map(look_at, paths, names)]
+        found = [*pool.map(look_at, [folder / path for path in paths], names)]
     stamped = {name: (sha, stamp) for name, (sha, stamp) in zip(names, found, strict=True) if stamp}
     if stamped != known:
         with suppress(OSError):  # `status` may look at a workspace that it cannot write

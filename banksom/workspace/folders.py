@@ -72,6 +72,10 @@ class Workspace:
     def prefect(self) -> Path:
         return self.root / "prefect"
 
+    def hashes(self, month: Month) -> Path:
+        """Remembers those of a month's result files, so that they are not read at every run."""
+        return self.state / "hashes" / f"{month}.json"
+
     def published(self, month: Month) -> Path:
         return self.results / str(month)
 

@@ -7,8 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from banksom import __version__
-from banksom.parallel import map_in_order
-from banksom.workspace.fingerprints import file_sha256
+from banksom.workspace.cache import file_hashes
 from banksom.workspace.folders import Workspace
 from banksom.workspace.manifest import Manifest, StoredFile, read_manifest, write_manifest
 from banksom.workspace.models import keep_models_of
@@ -36,10 +35,10 @@ def versions() -> dict[str, str]:
 def publish(run: Run, manifest: Manifest) -> Path:
     """Point results/YYYY-MM at the run. One rename does it, so readers never see half a run."""
     shutil.rmtree(run.work)
-    paths = sorted(path for path in run.folder.rglob("*") if path.is_file())
-    hashes = map_in_order(file_sha256, paths, run.settings.resources.threads)
+    paths = sorted(path.relative_to(run.folder) for path in run.folder.rglob("*") if path.is_file())
+    hashes = file_hashes(paths, run.workspace.hashes(run.month), run.workspace.scratch, run.folder)
     files = {
-        path.relative_to(run.folder).as_posix(): StoredFile(path.stat().st_size, sha256)
+        path.as_posix(): StoredFile((run.folder / path).stat().st_size, sha256)
         for path, sha256 in zip(paths, hashes, strict=True)
     }
     write_manifest(manifest.model_copy(update={"files": files}), run.folder)

@@ -4,7 +4,7 @@ with latest as (
     select *
     from dated_clients
     where since <= $month
-    qualify since = max(since) over (partition by v0)
+    qualify not $is_dated or since = max(since) over (partition by v0)
 )
 
 select

@@ -103,9 +103,11 @@ def keep_rows(db: Database, table: Table) -> list[int]:
         f"trim({row}, '-= ') = '' and "
         f"regexp_matches({row}, case when position = 1 then '--|=' else '---|=' end)"
     )
+    # The first cell rules out most rows, whose other cells then need not become text.
+    may_be_bare = f"trim(coalesce({table.text(0)}, ''), '-= ') = ''"
+    is_bare = f"if({may_be_bare}, {row} = '' or {is_underline}, false)"
     deleted = db.connection.execute(
-        f"delete from kept where position > {last} or {row} = '' or {is_underline} "
-        f"returning position, {row} <> ''"
+        f"delete from kept where position > {last} or {is_bare} returning position, {row} <> ''"
     ).fetchall()
     return [position for position, is_filled in deleted if is_filled]
 
