@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-# Dictionaries and statistics would take most of the writing time, and gain these files little.
-# LZ4 reads three times as fast as Snappy, and a run reads its features a dozen times.
-OPTIONS = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+FEW_VALUES = 1 / 8
+"""Of a column's rows. With more, a dictionary is slower to write than LZ4, and no smaller."""
+ROWS_LOOKED_AT = 16_384
 
 
 @contextmanager
@@ -21,8 +22,22 @@ def parquet_writer(path: Path) -> Iterator[Callable[[pa.Table], None]]:
         def append(table: pa.Table) -> None:
             nonlocal writer
             if writer is None:
-                writer = stack.enter_context(pq.ParquetWriter(path, table.schema, **OPTIONS))
+                writer = stack.enter_context(
+                    pq.ParquetWriter(path, table.schema, **_options(table))
+                )
             if table.num_rows:
                 writer.write_table(table)
 
         yield append
+
+
+def _options(first: pa.Table) -> dict[str, Any]:
+    """LZ4 reads three times as fast as Snappy. Statistics would gain these files little."""
+    rows = first[:ROWS_LOOKED_AT]
+    numbers = [f.name for f in rows.schema if f.type in (pa.float64(), pa.int16())]
+    coded = [name for name in numbers if len(rows[name].unique()) <= FEW_VALUES * len(rows)]
+    return {
+        "use_dictionary": coded,
+        "compression": {name: "lz4" for name in rows.column_names if name not in coded},
+        "write_statistics": False,
+    }

@@ -13,7 +13,6 @@ from banksom.catalogue import Catalogue
 from banksom.errors import BanksomError
 from banksom.features.store import FeatureTables
 from banksom.io.database import connect
-from banksom.io.parquet import OPTIONS
 from banksom.months import Month
 from banksom.records import StageResult
 from banksom.settings import Settings
@@ -24,6 +23,8 @@ LARGEST_SAMPLE_AT_LEAST = 10_000
 ANY_SAMPLE_AT_LEAST = 10
 FIT_BYTES_A_VALUE = 40
 """A fit holds about seven float32 copies of its sample, and the rest is room for all else."""
+AS_IN_MEMORY = {"compression": None, "use_dictionary": False, "write_statistics": False}
+"""A sample is read once or twice and then removed, so to make it smaller would not pay."""
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,7 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
             own = places.take(table["file_row"])
             columns = [table["client_id"], *(column.take(own) for column in values)]
             sample = pa.table(columns, ["client_id", *names])
-            # It is read once or twice and then removed, so compression would not pay.
-            pq.write_table(sample, samples.file(horizon, number), **OPTIONS | {"compression": None})
+            pq.write_table(sample, samples.file(horizon, number), **AS_IN_MEMORY)
 
     jobs = samples.at_once(settings.resources, len(features.files))
     with ThreadPoolExecutor(settings.resources.workers(jobs)) as pool:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from banksom.features.store import FeatureTables
+from banksom.io.parquet import parquet_writer
 from banksom.modelling.fitting import Fitted
 from banksom.modelling.model import Segments
 from banksom.modelling.samples import Fit
@@ -36,11 +37,17 @@ class Comparison(StageResult):
     support: Support
 
 
-def read_segments(file: Path, client_ids: pa.ChunkedArray, column: str = "segment") -> Segments:
+def read_fit_labels(file: Path, fits: list[Fit]) -> dict[Fit, Segments]:
+    """In the order of the features' clients."""
+    table = pq.read_table(file, columns=[fit.name for fit in fits])
+    return {fit: table[fit.name].to_numpy() for fit in fits}
+
+
+def read_segments(file: Path, client_ids: pa.ChunkedArray) -> Segments:
     """The segments of these clients in a file of labels, and 0 for a client who has none."""
     with pq.ParquetFile(file) as opened:
-        labels = opened.read(["client_id", column])
-    listed, segments = labels["client_id"].cast(client_ids.type), labels[column]
+        labels = opened.read(["client_id", "segment"])
+    listed, segments = labels["client_id"].cast(client_ids.type), labels["segment"]
     if not listed.equals(client_ids):  # a run's own files mostly share their order
         segments = segments.take(pc.index_in(client_ids, value_set=listed))
     return np.asarray(segments.fill_null(0), np.int16)
@@ -66,13 +73,13 @@ def label_by_fits(
         for name, segments in labels.items():
             columns[name].append(segments)
     table = {name: np.concatenate(pieces) for name, pieces in columns.items()}
-    pq.write_table(pa.table({"client_id": features.client_ids(), **table}), file)
+    with parquet_writer(file) as write:
+        write(pa.table({"client_id": features.client_ids(), **table}))
     return FitLabels([each.fit for each in fitted], file)
 
 
 def compare_labels(by_fits: FitLabels, pairs_file: Path) -> Stability:
-    table = pq.read_table(by_fits.file, columns=[fit.name for fit in by_fits.fits])
-    labels = {fit: table[fit.name].to_numpy() for fit in by_fits.fits}
+    labels = read_fit_labels(by_fits.file, by_fits.fits)
     pairs = {
         (a, b): agreement_of_table(contingency(labels[a], labels[b], (a.k + 1, b.k + 1)))
         for a, b in combinations(labels, 2)

@@ -14,7 +14,7 @@ from banksom.modelling.model import Model, Segments
 from banksom.modelling.outliers import is_outlier
 from banksom.modelling.preparation import Matrix
 from banksom.modelling.samples import Samples, list_fits
-from banksom.modelling.stability import Comparison, read_segments
+from banksom.modelling.stability import Comparison, read_fit_labels
 from banksom.modelling.storage import load_model, model_id
 from banksom.records import (
     Matching,
@@ -81,7 +81,7 @@ def assign_segments(
 
     is_new = model.month == history.month
     fits = [fit for fit in list_fits(settings, chosen.fit.k) if fit != chosen.fit or not is_new]
-    by_fit = [read_segments(comparison.fit_labels, ids, fit.name) for fit in fits]
+    by_fit = [*read_fit_labels(comparison.fit_labels, fits).values()]
     firmness = mean_jaccards(model, segments, by_fit) | part_jaccards(settings, model, samples)
     summaries = summarise(model, segments, confidence, continues, firmness)
     stays = history.previous and history.previous.manifest.model.id == model_id(model)

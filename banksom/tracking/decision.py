@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from banksom.modelling.fitting import Fitted, shaping_settings
 from banksom.modelling.model import Model, Segments
 from banksom.modelling.samples import Fit, Samples, published_horizon
-from banksom.modelling.stability import Comparison, read_segments
+from banksom.modelling.stability import Comparison, read_fit_labels
 from banksom.modelling.storage import load_model, model_id, save_model
 from banksom.records import DriftReport, StageResult, Support
 from banksom.settings import Settings
@@ -139,7 +139,7 @@ def choose_model(
                 reason += " The month keeps the fit that it was published with before."
         else:
             client_ids = pq.read_table(comparison.fit_labels, columns=["client_id"])["client_id"]
-            own = read_segments(comparison.fit_labels, client_ids, fit.name)
+            own = read_fit_labels(comparison.fit_labels, [fit])[fit]
             model = _numbered(fresh, own, _earlier(history, client_ids), standing, sample)
         if standing and review.drift and len(standing.numbers) != fit.k:
             reason += f" K changed from {len(standing.numbers)} to {fit.k}."
