@@ -71,15 +71,15 @@ class _Totals:
 
     def add(self, month: Month, file: pq.ParquetFile) -> None:
         names = file.schema_arrow.names
-        kept = _having(names, "at_start", "by_month", *[] if self.kept else ["at_end"])
-        added = _having(names, "total")
+        added, kept = _having(names, "total"), _having(names, "at_start", "by_month")
+        if not self.kept:
+            kept += _having(names, "at_end")
         rows = file.read([*{*kept, *added}], use_threads=False)
         seen = slice(len(rows))  # the others are not yet clients
         for name in added:
-            if pa.types.is_decimal(rows[name].type):
-                self.money[name][seen] += (values := digits(rows[name]))
-            else:
-                self.counts[name][seen] += (values := _counts(rows[name]))
+            is_money = pa.types.is_decimal(rows[name].type)
+            values = digits(rows[name]) if is_money else _counts(rows[name])
+            (self.money if is_money else self.counts)[name][seen] += values
             if re.search(FIELDS["months"], name):
                 self.months[name][seen] += values > 0
             if re.search(FIELDS["latest"], name):

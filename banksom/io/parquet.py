@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 FEW_VALUES = 1 / 8
 """Of a column's rows. With more, a dictionary is slower to write than LZ4, and no smaller."""
 ROWS_LOOKED_AT = 16_384
+FEATURES_AND_LABELS = (pa.float64(), pa.int16())
 
 
 @contextmanager
@@ -34,8 +35,11 @@ def parquet_writer(path: Path) -> Iterator[Callable[[pa.Table], None]]:
 def _options(first: pa.Table) -> dict[str, Any]:
     """LZ4 reads three times as fast as Snappy. Statistics would gain these files little."""
     rows = first[:ROWS_LOOKED_AT]
-    numbers = [f.name for f in rows.schema if f.type in (pa.float64(), pa.int16())]
-    coded = [name for name in numbers if len(rows[name].unique()) <= FEW_VALUES * len(rows)]
+    coded = [
+        name
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
+        if column.type in FEATURES_AND_LABELS and len(column.unique()) < FEW_VALUES * len(rows)
+    ]
     return {
         "use_dictionary": coded,
         "compression": {name: "lz4" for name in rows.column_names if name not in coded},

@@ -1,13 +1,16 @@
 """Damage to the workspace is mended or refused, and never read as a result."""
 
 import shutil
+from hashlib import sha256
+from pathlib import Path
 
 import pytest
 
 from banksom.errors import BanksomError
 from banksom.flows.segmentation import segment_clients
 from banksom.settings import load_settings
-from banksom.workspace import Workspace
+from banksom.workspace import Workspace, fingerprints
+from banksom.workspace.cache import file_hashes
 from tests.operations.support import APRIL, JUNE, MAY, copy_workspace, states
 
 
@@ -24,6 +27,21 @@ def test_a_file_of_the_same_size_counts_as_altered(workspace, small_bank):
     assert states(workspace, small_bank.config)[MAY] == ("stale", reason)
     with pytest.raises(BanksomError, match=r"2025-05/labels\.parquet is missing or damaged"):
         segment_clients(load_settings(small_bank.config), workspace, JUNE, force=True)
+
+
+def test_a_hash_is_remembered_when_its_folder_moves_but_not_when_its_file_changes(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fingerprints, "CLOCK_TICK_NS", 0)
+    draft, memo, names = tmp_path / "draft", tmp_path / "memo.json", [Path("a")]
+    draft.mkdir()
+    (draft / "a").write_bytes(b"one")
+    assert file_hashes(names, memo, tmp_path, draft) == [sha256(b"one").hexdigest()]
+    remembered, kept = memo.read_bytes(), draft.rename(tmp_path / "kept")
+    assert file_hashes(names, memo, tmp_path, kept) == [sha256(b"one").hexdigest()]
+    assert memo.read_bytes() == remembered
+    (kept / "a").write_bytes(b"other")
+    assert file_hashes(names, memo, tmp_path, kept) == [sha256(b"other").hexdigest()]
 
 
 @pytest.mark.parametrize("damage", [flip_a_bit, lambda path: path.write_bytes(b'\xff{"a')])
