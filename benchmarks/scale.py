@@ -3,7 +3,7 @@
     python benchmarks/scale.py --folder DIR [--clients N] [--against CHECKOUT] [--case CASE]
 
 The cases:
-    months      A file a month: a cold run, and then the next month
+    months      A file a month: a cold run, and then the next month three times
     analyst     The same, and what an analyst would write instead (analyst.py)
     branches    Nine files that each hold a year of a ninth of the clients, and DuckDB's bare work
     categories  A cold run with 20 spending categories, beside one without
@@ -20,9 +20,11 @@ import shutil
 import subprocess
 import sys
 import time
-from collections import Counter
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 
 import duckdb
 import psutil
@@ -32,7 +34,7 @@ from startup import CHECKOUT, environment_of
 
 from banksom.workspace.fingerprints import file_sha256
 
-MONTHS, BRANCHES = 12, 9
+MONTHS, BRANCHES, TURNS = 12, 9, 3
 AS_SIMULATED = {
     "row_group_size": 250_000,
     "use_dictionary": ["type"],
@@ -81,7 +83,9 @@ def run(title: str, checkout: Path, workspace: Path, unit: float, *arguments: ob
     seconds, memory = measure(
         checkout, "-m", "banksom", "run", *arguments, "--workspace", workspace
     )
-    print(f"  {title}: {seconds:.0f} s = {seconds / unit:.1f} scans, {memory:.2f} GB")
+    print(
+        f"  {checkout.name}, {title}: {seconds:.1f} s = {seconds / unit:.1f} scans, {memory:.2f} GB"
+    )
     manifest = json.loads((max(workspace.glob("results/*")) / "manifest.json").read_text())
     stages: Counter[str] = Counter()
     for name, own in manifest["timings"].items():
@@ -90,23 +94,46 @@ def run(title: str, checkout: Path, workspace: Path, unit: float, *arguments: ob
     return seconds
 
 
+@contextmanager
+def undone(workspace: Path) -> Iterator[None]:
+    """Takes back a run. A copy of the workspace would not fit, and would be hashed afresh."""
+
+    def contents() -> set[Path]:
+        return {p for p in workspace.rglob("*") if not p.is_relative_to(workspace / "prefect")}
+
+    before = contents()
+    notes = {path: path.read_bytes() for path in before if path.suffix == ".json"}
+    yield
+    for path in sorted(contents() - before, reverse=True):
+        path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
+    for path, content in notes.items():
+        if path.exists() and path.read_bytes() != content:
+            path.write_bytes(content)
+
+
 def by_month(folder: Path, clients: int, checkouts: list[Path]) -> list[tuple[float, float]]:
-    bank, workspace = folder / f"bank-{clients}", folder / "workspace"
+    """The next month is run in turns, since the machine's speed changes within minutes."""
+    bank = folder / f"bank-{clients}"
     files, config = simulated(bank, clients, MONTHS + 1), ("--config", bank / "banksom.toml")
-    unit, times = scan(files[:MONTHS]), []
-    for checkout in checkouts:
-        print(checkout)
-        cold = run("cold run", checkout, workspace, unit, *files[:MONTHS], *config)
-        times.append((cold, run("next month", checkout, workspace, unit, *files, *config)))
-        stored = sum(path.stat().st_size for path in workspace.rglob("*") if path.is_file())
-        print(f"  workspace: {stored / 1e9:.1f} GB")
-        if checkout == CHECKOUT:
-            comparing = ("compare", "--k", "4,6,8", *config, "--workspace", workspace)
-            seconds, _ = measure(checkout, "-m", "banksom", *comparing)
-            print(f"  compare: {seconds:.0f} s = {seconds / times[0][1]:.2f} of the next month")
-        shutil.rmtree(workspace)
-    for cold, following in times[1:]:
-        ratios = f"{times[0][0] / cold:.2f} cold, {times[0][1] / following:.2f} the next month"
+    workspaces = {each: folder / "workspace" / str(n) for n, each in enumerate(checkouts)}
+    unit, cold, following = scan(files[:MONTHS]), {}, defaultdict(list)
+    for checkout, workspace in reversed(workspaces.items()):
+        cold[checkout] = run("cold run", checkout, workspace, unit, *files[:MONTHS], *config)
+    for turn in range(TURNS):
+        for checkout, workspace in workspaces.items():
+            with undone(workspace):
+                seconds = run("next month", checkout, workspace, unit, *files, *config)
+                following[checkout].append(seconds)
+                stored = sum(path.stat().st_size for path in workspace.rglob("*") if path.is_file())
+                print(f"    workspace: {stored / 1e9:.1f} GB")
+                if checkout == CHECKOUT and turn == TURNS - 1:
+                    comparing = ("compare", "--k", "4,6,8", *config, "--workspace", workspace)
+                    own, _ = measure(checkout, "-m", "banksom", *comparing)
+                    print(f"  compare: {own:.0f} s = {own / seconds:.2f} of the next month")
+    shutil.rmtree(folder / "workspace")
+    times = [(cold[checkout], median(following[checkout])) for checkout in checkouts]
+    for theirs in times[1:]:
+        ratios = f"{times[0][0] / theirs[0]:.2f} cold, {times[0][1] / theirs[1]:.2f} the next month"
         print(f"Against the other checkout: {ratios}")
     return times
 
@@ -159,7 +186,6 @@ def by_branch(folder: Path, clients: int, checkouts: list[Path]) -> None:
         pq.write_table(rows, file, **AS_SIMULATED)
     unit = scan(files)
     for checkout in checkouts:
-        print(checkout)
         run("cold run", checkout, folder / "workspace", unit, *files)
         shutil.rmtree(folder / "workspace")
     bare_steps(files, folder / "workspace")
