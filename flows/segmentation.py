@@ -32,6 +32,7 @@ from banksom.tasks.features import (
     follow_clients,
     look_back,
     plan_buckets,
+    read_client_table,
     summarise_bucket,
 )
 from banksom.tasks.fitting import (
@@ -139,21 +140,23 @@ def build_month(run: Run, ledger: Ledger, sources: Sources, ingest: StageResult)
 def prepare_inputs(
     run: Run, ledger: Ledger, sources: Sources, history: History, ingest: StageResult
 ) -> Inputs:
-    delivery, sides = check_delivery(run, ledger), side_inputs(run.settings, run.workspace)
-    planned = plan_buckets(run, ledger, wait_for=[delivery])
-    each = unmapped(shared(run, planned.buckets))
-    rows = sum(map(ledger.count_rows, planned.missing_months()))
-    buckets = summarise_bucket.map(
-        each, unmapped(ledger), unmapped(planned), range(planned.buckets)
-    )
-    finished(metered(buckets, f"{run.month} summing up", rows))
-    partials = check_partials(run, ledger, planned, buckets)
-    clients = find_eligible_clients(run, partials)
-    features = build_features(run, ledger, partials, clients, history)
-    if features.client_table:
-        sources.note_client_table(run.settings, run.workspace, run.month, features.client_table)
+    with meanwhile(read_client_table, run, ledger) as loading:
+        delivery, sides = check_delivery(run, ledger), side_inputs(run.settings, run.workspace)
+        planned = plan_buckets(run, ledger, wait_for=[delivery])
+        each = unmapped(shared(run, planned.buckets))
+        rows = sum(map(ledger.count_rows, planned.missing_months()))
+        buckets = summarise_bucket.map(
+            each, unmapped(ledger), unmapped(planned), range(planned.buckets)
+        )
+        finished(metered(buckets, f"{run.month} summing up", rows))
+        partials = check_partials(run, ledger, planned, buckets)
+        clients = find_eligible_clients(run, partials)
+    table = loading.result()
+    if table.file:
+        sources.client_tables[str(run.month)] = table.content
+    features = build_features(run, ledger, partials, clients, table, history)
     fingerprints = take_fingerprints(run.settings, run.workspace, sources, run.month, run.refit)
-    others = [ingest, planned, *buckets.result()]
+    others = [ingest, table, planned, *buckets.result()]
     outcomes = follow_clients(run, history, partials, clients, features)
     return Inputs(fingerprints, delivery, partials, clients, features, others, outcomes, sides)
 
@@ -165,10 +168,11 @@ def find_segments(
     samples = sample_clients(run, features)
     plan = choose_k(run, samples, history)
     fits = fit_within_memory(run, samples, plan)
-    by_fits = label_with_fits(run, features, fits)
-    comparison = compare_fits(run, plan, by_fits)
+    with meanwhile(measure_drift, run, history, samples, fits) as drift:
+        by_fits = label_with_fits(run, features, fits)
+        comparison = compare_fits(run, plan, by_fits)
 
-    review = measure_drift(run, history, samples, fits)
+    review = drift.result()
     model = choose_model(run, history, review, fits, comparison, samples)
     assigned = assign_segments(run, model, features, samples, comparison, history)
     labels = label_clients(run, assigned, clients, features, history)

@@ -1,6 +1,7 @@
 """From the ledger to the features, and to what has become of the earlier segments."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from banksom.features.clients import Clients, select_clients
 from banksom.features.partials import Partials, build_bucket, plan_partials
@@ -10,7 +11,9 @@ from banksom.features.tables import write_features
 from banksom.features.windows import require_window
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
+from banksom.ledger.clients import checked_client_table
 from banksom.modelling.samples import published_horizon
+from banksom.operations.sources import table_content
 from banksom.profiles.outcomes import Outcomes, write_outcomes
 from banksom.records import StageResult
 from banksom.suites.gate import pass_features_suite
@@ -22,6 +25,19 @@ from banksom.workspace.run import Run
 @stage("history")
 def look_back(run: Run) -> History:
     return read_history(run.settings, run.workspace, run.month, run.refit)
+
+
+@dataclass(frozen=True)
+class ClientTable(StageResult):
+    file: Path | None = None
+    content: str = ""
+    """Its fingerprint."""
+
+
+@stage("client table")
+def read_client_table(run: Run, ledger: Ledger) -> ClientTable:
+    file = checked_client_table(run.settings, ledger, run.month, run.work)
+    return ClientTable(file, table_content(run.settings, file, run.work) if file else "")
 
 
 @stage("plan partials")
@@ -51,13 +67,27 @@ def find_eligible_clients(run: Run, partials: Partials) -> Clients:
 
 @stage("features")
 def build_features(
-    run: Run, ledger: Ledger, partials: Partials, clients: Clients, history: History
+    run: Run,
+    ledger: Ledger,
+    partials: Partials,
+    clients: Clients,
+    table: ClientTable,
+    history: History,
 ) -> FeatureTables:
     model = history.standing_model()
     standing = model.features if model else []
     horizon = published_horizon(history.in_force(run.settings))
     features, measured = write_features(
-        run.settings, ledger, partials, clients, run.month, standing, horizon, run.folder, run.work
+        run.settings,
+        ledger,
+        partials,
+        clients,
+        table.file,
+        run.month,
+        standing,
+        horizon,
+        run.folder,
+        run.work,
     )
     gates = pass_gate("features", measured, run.month)
     gates |= pass_features_suite(run.settings, features.files, run.month, run.work, run.folder)

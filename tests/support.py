@@ -4,6 +4,7 @@ from banksom.features.clients import select_clients
 from banksom.features.partials import build_bucket, plan_partials
 from banksom.features.tables import write_features
 from banksom.ledger import ingest
+from banksom.ledger.clients import checked_client_table
 from banksom.modelling.samples import published_horizon
 
 
@@ -16,7 +17,10 @@ def compute_features(run, standing=()):
         build_bucket(settings, run.workspace, ledger, partials, bucket)
     folders, model = (run.folder, run.work), ([*standing], published_horizon(settings))
     clients = select_clients(settings, partials, month, *folders)
-    features, _ = write_features(settings, ledger, partials, clients, month, *model, *folders)
+    table = checked_client_table(settings, ledger, month, run.work)
+    features, _ = write_features(
+        settings, ledger, partials, clients, table, month, *model, *folders
+    )
     return clients, features
 
 

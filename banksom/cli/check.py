@@ -25,8 +25,8 @@ def check(
     from banksom.cli.session import read_secret_blocks
     from banksom.features.client_columns import chosen_columns
     from banksom.features.own import check_own_features
-    from banksom.features.tables import checked_client_table
     from banksom.ledger import ingest
+    from banksom.ledger.clients import checked_client_table
     from banksom.onboarding.overview import delivery_faults, overview
     from banksom.operations.summary import warning_lines
     from banksom.settings import load_settings

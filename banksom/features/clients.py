@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from banksom.errors import BanksomError
-from banksom.features.eligibility import client_statuses, describe_rule, funnel, suggest_rules
+from banksom.features.activity import Activity
+from banksom.features.eligibility import describe_rule, funnel, suggest_rules, view_statuses
 from banksom.features.partials import Partials
 from banksom.io.database import connect
 from banksom.io.parquet import parquet_writer
@@ -45,13 +46,11 @@ def select_clients(
 
     def judge(bucket: int, resources: Resources) -> pa.Table:
         with connect(resources, work) as db:
-            db.view("partials", partials.files(window, bucket))
-            db.connection.register("statuses", client_statuses(db, as_of, [rule]))
+            view_statuses(db, Activity(partials, bucket, window), rule)
             return db.arrow(
                 "features/left_out",
                 as_of=as_of.index,
                 first_known_month=min(partials.folders).index - bool(partials.opening),
-                min_months=rule.months_to_pass,
                 fewest_good_months=FEWEST_GOOD_MONTHS,
                 bucket=bucket,
             )

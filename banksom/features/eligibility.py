@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 
-import pandas as pd
-import pyarrow as pa
-
+from banksom.features.activity import Activity
 from banksom.features.partials import Partials
 from banksom.io.database import Database
 from banksom.months import Month
@@ -16,17 +14,10 @@ from banksom.settings.features import Eligibility
 SUGGESTIONS_SHOWN = 5
 
 
-def client_statuses(db: Database, as_of: Month, rules: Sequence[Eligibility]) -> pa.Table:
-    """`rule_number`, `client_id`, `status` and its months, for the view `partials`."""
-    columns = {
-        "rule_number": range(len(rules)),
-        "months": [rule.months for rule in rules],
-        "min_months": [rule.months_to_pass for rule in rules],
-        "min_inflow": [float(rule.min_inflow) for rule in rules],
-        "min_debits": [rule.min_debits for rule in rules],
-    }
-    db.connection.register("rules", pa.table(columns))
-    return db.arrow("features/statuses", as_of=as_of.index)
+def view_statuses(db: Database, activity: Activity, rule: Eligibility) -> None:
+    """Define the view `statuses`."""
+    db.connection.register("months_passed", activity.under(rule))
+    db.views("features/statuses")
 
 
 def funnel(rule: Eligibility, clients: Counter[tuple[str, str | None]]) -> list[FunnelStep]:
@@ -50,10 +41,11 @@ def count_eligible(
     db: Database, partials: Partials, as_of: Month, rules: Sequence[Eligibility]
 ) -> list[int]:
     """Exact for a bank that fits one bucket; else scaled up from one, which is a random sample."""
-    db.view("partials", partials.files(as_of.window(max(rule.months for rule in rules)), 0))
-    statuses = client_statuses(db, as_of, rules).select(["rule_number", "status"]).to_pandas()
-    counts: pd.Series[int] = statuses.query("status == 'eligible'")["rule_number"].value_counts()
-    return [int(counts.get(number, 0)) * partials.buckets for number in range(len(rules))]
+    activity, counts = Activity(partials, 0, as_of.window(max(rule.months for rule in rules))), []
+    for rule in rules:
+        view_statuses(db, activity, rule)
+        counts.append(len(db.connection.view("statuses").filter("status = 'eligible'")))
+    return [count * partials.buckets for count in counts]
 
 
 def suggest_rules(

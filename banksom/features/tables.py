@@ -25,8 +25,8 @@ from banksom.features.short_windows import by_length, list_windows
 from banksom.features.store import FeatureTables
 from banksom.features.window_totals import add_up
 from banksom.io.database import Database, connect
-from banksom.io.parquet import parquet_writer
-from banksom.ledger import Ledger, load_client_table, require_matching_clients
+from banksom.io.parquet import never_null, parquet_writer
+from banksom.ledger import Ledger
 from banksom.months import Month
 from banksom.parallel import map_in_order
 from banksom.settings import Settings
@@ -57,6 +57,7 @@ def write_features(
     ledger: Ledger,
     partials: Partials,
     clients: Clients,
+    client_table: Path | None,
     as_of: Month,
     standing: list[str],
     model_horizon: int,
@@ -67,7 +68,6 @@ def write_features(
 
     `standing` are the features of the standing model.
     """
-    client_table = checked_client_table(settings, ledger, as_of, work)
     of_clients = ClientColumns(settings, client_table, standing)
     inputs = ledger.inputs(as_of) | ({"quality_banking"} if of_clients.has_quality else set())
     catalogue, horizons = settings.features.catalogue, settings.features.horizons
@@ -119,7 +119,7 @@ def write_features(
 
         def write(of_horizon: tuple[int, pa.Table]) -> None:
             horizon, rows = of_horizon
-            writers[horizon](_without_nulls(rows))
+            writers[horizon](rows.cast(never_null(rows.schema, rows.column_names)))
 
         for built in spread("features", build, parts, settings.resources):
             list(map_in_order(write, built.tables.items(), settings.resources.threads))
@@ -135,11 +135,6 @@ def write_features(
         short_file if len(all_windows) else None,
     )
     return written, pd.concat(measurements).groupby("place", sort=False, as_index=False).sum()
-
-
-def _without_nulls(table: pa.Table) -> pa.Table:
-    """Columns that are declared so are written and read a sixth faster."""
-    return pa.table(table.columns, schema=pa.schema(f.with_nullable(False) for f in table.schema))
 
 
 def _parts(
@@ -158,16 +153,6 @@ def _parts(
     ]
     listed = zip(parts, of_clients.rows_of(lists), strict=True)
     return [part._replace(listed_rows=rows) for part, rows in listed]
-
-
-def checked_client_table(
-    settings: Settings, ledger: Ledger, as_of: Month, work: Path
-) -> Path | None:
-    table = work / "client_table.parquet"
-    if not load_client_table(settings, ledger.client_file, as_of, table, work):
-        return None
-    require_matching_clients(settings, ledger, as_of, table, work)
-    return table
 
 
 def _standard_columns(

@@ -25,6 +25,17 @@ LEAST_OF_CLIENTS = 0.02
 LEAST_OF_FEWER = 0.2
 
 
+def checked_client_table(
+    settings: Settings, ledger: Ledger, month: Month, folder: Path
+) -> Path | None:
+    """Load it into `folder`, if there is one."""
+    table = folder / "client_table.parquet"
+    if not load_client_table(settings, ledger.client_file, month, table, folder):
+        return None
+    require_matching_clients(settings, ledger, month, table, folder)
+    return table
+
+
 def load_client_table(
     settings: Settings, file: SourceFile | None, month: Month, target: Path, scratch: Path
 ) -> bool:

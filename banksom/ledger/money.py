@@ -21,6 +21,11 @@ def digits(column: pa.Array | pa.ChunkedArray) -> Ints:
     return found
 
 
+def digits_of(amount: float) -> int:
+    """Of an amount that is not negative, rounded as DuckDB rounds money."""
+    return int(amount * UNIT + 0.5)
+
+
 def money(whole: Ints) -> pa.Array:
     is_unknown = whole == UNKNOWN
     return pa.array(whole, mask=is_unknown if is_unknown.any() else None).view(MONEY)

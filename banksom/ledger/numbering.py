@@ -13,6 +13,7 @@ from banksom.cluster.kernel import kernel
 from banksom.ledger.money import UNIT, UNKNOWN, digits
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+BYTE, WORD = np.uint64(1), np.uint64(8)
 FULLEST = 0.75
 EMPTY = -1
 ROWS, LARGEST_AMOUNT, LARGEST_BALANCE, TURNOVER = range(4)
@@ -107,11 +108,28 @@ def id_bytes(ids: pa.StringArray) -> tuple[Unsigned, Text]:
 
 
 @kernel
+def _word(text: Text, start: np.uint64) -> np.uint64:
+    """Eight bytes, which the compiler reads in one step."""
+    word = np.uint64(0)
+    for i in range(8):
+        word |= np.uint64(text[start + np.uint64(i)]) << np.uint64(8 * i)
+    return word
+
+
+@kernel
+def _stir(mixed: np.uint64) -> np.uint64:
+    return (mixed ^ (mixed >> np.uint64(32))) * MULTIPLIER
+
+
+@kernel
 def _mix(ends: Unsigned, text: Text, hashes: NDArray[np.uint64]) -> None:
     for row, mixed in enumerate(hashes):
-        for position in range(ends[row], ends[row + 1]):
-            mixed = (mixed ^ text[np.uint32(position)]) * MULTIPLIER
-        hashes[row] = (mixed ^ (mixed >> np.uint64(32))) * MULTIPLIER
+        at, end = np.uint64(ends[row]), np.uint64(ends[row + 1])
+        while at + WORD <= end:
+            mixed, at = _stir(mixed ^ _word(text, at)), at + WORD
+        while at < end:
+            mixed, at = (mixed ^ text[at]) * MULTIPLIER, at + BYTE
+        hashes[row] = _stir(mixed)
 
 
 @kernel
@@ -146,14 +164,17 @@ def _compare(
     is_other: NDArray[np.bool_],
 ) -> None:
     for row, number in enumerate(numbers):
-        start, listed_start = ends[row], listed_ends[number]
-        length = ends[row + 1] - start
-        if length != listed_ends[number + 1] - listed_start:
+        at, end, listed_at = np.uint64(ends[row]), ends[row + 1], np.uint64(listed_ends[number])
+        if end - at != listed_ends[number + 1] - listed_at:
             is_other[row] = True
             continue
-        differences = 0
-        for i in range(length):
-            differences |= text[np.uint32(start + i)] ^ listed_text[np.uint32(listed_start + i)]
+        differences = np.uint64(0)
+        while at + WORD <= end:
+            differences |= _word(text, at) ^ _word(listed_text, listed_at)
+            at, listed_at = at + WORD, listed_at + WORD
+        while at < end:
+            differences |= text[at] ^ listed_text[listed_at]
+            at, listed_at = at + BYTE, listed_at + BYTE
         is_other[row] |= differences != 0
 
 

@@ -8,6 +8,7 @@ from uuid import uuid4
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from banksom.io.parquet import never_null
 from banksom.ledger.storage import ID_COLUMNS, ROWS_SUFFIX, accounts_file
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ ROW_GROUP_ROWS = 1 << 16
 # An unfinished file keeps a description of each of its row groups in memory.
 APPENDS_A_FILE = 64
 NUMBERS = ("account_number", "booked_at", "amount", "balance", "count_rows")
-# Columns that are declared so are written and read faster.
 NEVER_NULL = ("account_number", "client_id", "booked_at", "amount")
 PARQUET: dict[str, Any] = {
     # Numbers as differences are smaller than compressed ones, and take half the time to write.
@@ -79,7 +79,7 @@ class _Appended:
 
     def append(self, rows: pa.RecordBatch) -> None:
         if not self.appends:
-            self.schema = pa.schema(f.with_nullable(f.name not in NEVER_NULL) for f in rows.schema)
+            self.schema = never_null(rows.schema, NEVER_NULL)
             self.writer = pq.ParquetWriter(self.buffer, self.schema, **PARQUET)
         declared = pa.record_batch(rows.columns, schema=self.schema)
         self.writer.write_batch(declared, row_group_size=2 * ROW_GROUP_ROWS)

@@ -8,7 +8,6 @@ import pandas as pd
 
 from banksom.catalogue import Catalogue, Feature
 from banksom.catalogue.features import TENURE
-from banksom.cluster.scaling import fit_scaling
 from banksom.modelling.preparation import Column, Matrix, Preparation, as_arrays, transform
 
 KNEE = 0.2
@@ -32,7 +31,8 @@ def standardise(
     values = transform(training, columns)
     varies = np.ptp(values, axis=1) > 1e-6
     dropped = {c.name: "constant" for c, kept in zip(columns, varies, strict=True) if not kept}
-    offset, scale = fit_scaling(values.T, "z")
+    # A row at a time, whose deviations stay in the processor's cache.
+    offset, scale = values.mean(axis=1), np.array([row.std() for row in values], np.float32)
     kept = tuple(column for column in columns if column.name not in dropped)
     return Preparation(kept, offset[varies], scale[varies], clip), dropped
 

@@ -50,7 +50,8 @@ class Clients:
     def estimate(self, memberships: Floats) -> Mixture:
         """From a row of memberships for each component."""
         mass = memberships.sum(axis=1) + 1e-9
-        return self._with(mass / mass.sum(), memberships @ self.centred.T / mass[:, None])
+        sums = np.dot(memberships, self.centred.T)  # `@` holds the interpreter for a small result
+        return self._with(mass / mass.sum(), sums / mass[:, None])
 
     def _with(self, shares: Floats, means: Floats) -> Mixture:
         return Mixture(shares, means, np.linalg.inv(self.total - (means.T * shares) @ means))

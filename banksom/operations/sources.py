@@ -60,21 +60,19 @@ class Sources(BaseModel):
                 table = Path(folder, "clients.parquet")
                 file = side_file(settings, workspace, "clients")
                 load_client_table(settings, file, month, table, workspace.scratch)
-                self.note_client_table(settings, workspace, month, table)
+                self.client_tables[str(month)] = table_content(settings, table, workspace.scratch)
         return DataFingerprint(self.client_tables[str(month)], self.client_file)
-
-    def note_client_table(
-        self, settings: Settings, workspace: Workspace, month: Month, loaded: Path
-    ) -> None:
-        """A run has loaded the table already, which takes longer than its fingerprint."""
-        with connect(settings.resources, workspace.scratch) as db:
-            db.view("client_table", [loaded])
-            content = db.arrow("operations/client_table_content").to_pylist()
-            columns = db.connection.table("client_table").columns
-        self.client_tables[str(month)] = fingerprint(columns, content)
 
     def save(self, workspace: Workspace) -> None:
         write_memo(workspace.state / STATE_FILE, self.model_dump_json(), workspace.scratch)
+
+
+def table_content(settings: Settings, client_table: Path, scratch: Path) -> str:
+    """The fingerprint of a loaded client table."""
+    with connect(settings.resources, scratch) as db:
+        db.view("client_table", [client_table])
+        content = db.arrow("operations/client_table_content").to_pylist()
+        return fingerprint(db.connection.table("client_table").columns, content)
 
 
 def last_sources(workspace: Workspace) -> Sources | None:

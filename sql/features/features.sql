@@ -15,15 +15,14 @@ select
     total(columns('^(.*)_payments$')) as "Num_\1",
     ratio(total(columns('^(.*)_spent$')), months_with(columns('^(.*)_spent$'))) as "Ave_\1",
     months_with(columns('^(.*)_payments$')) / horizon as "Num_\1_Months",
-    least(($as_of - latest_with(columns('^(.*)_payments$'))) / horizon, 1) as "Time_Since_\1",
+    least($as_of - latest_with(columns('^(.*)_payments$')), horizon) / horizon as "Time_Since_\1",
     ratio(total(columns('^(.*)_spent$')), total(value_debit)) as "\1_Perc",
     ratio(total(columns('^(.*)_payments$')), total(count_debit)) as "\1_NumPerc",
     -- Cash
     total(CW_spent) / greatest(total(POS_spent), $money_scale) as Ratio_CW_POS,
-    ratio(
-        total(CW_spent),
-        greatest(by_month(opening_balance)[horizon]::double, 0) + total(value_credit)
-    ) as CW_Util,
+    coalesce(total(CW_spent) / nullif(
+        greatest(by_month(opening_balance)[horizon]::double, 0) + total(value_credit), 0
+    ), 0) as CW_Util,
     ratio(total(columns('^count_sweeps_(.*)')), total(CW_payments)) as "CSWEEP_P\1_NumPerc",
     -- Events and loans
     total(count_insuf_funds) as InsufFunds,

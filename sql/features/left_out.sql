@@ -6,7 +6,7 @@ with judged as (
         -- Someone who joins late in a month may fail that month alone, and is still too new.
         first_month > $first_known_month
         and first_good_month > first_month
-        and good_months = $min_months - 1 as failed_only_on_joining
+        and good_months = min_months - 1 as failed_only_on_joining
     from statuses
 ),
 
@@ -16,8 +16,8 @@ kinds as (
         case
             when status = 'eligible' then null
             when coalesce(last_payment_month < $as_of, true) then 'leaver'
-            when months_as_client < $min_months then 'joiner'
-            when months_as_client = $min_months and failed_only_on_joining then 'joiner'
+            when months_as_client < min_months then 'joiner'
+            when months_as_client = min_months and failed_only_on_joining then 'joiner'
             else 'other'
         end as kind
     from judged

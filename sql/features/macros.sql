@@ -12,7 +12,8 @@ create or replace macro at_end(figure) as figure['at_end'];
 -- Its values, from the as-of month back. They are null before the client was first seen.
 create or replace macro by_month(figure) as figure['by_month'];
 
-create or replace macro ratio(part, whole) as if(whole != 0, part::double / whole::double, 0);
+-- 0 of 0 is 0. An if() would be slower, since DuckDB shares no work between its branches.
+create or replace macro ratio(part, whole) as part::double / (whole::double + (whole = 0)::double);
 
 -- A month's row closes the spell of the month before, so that of the window's first does not count.
 -- The as-of month's own spell counts if it has ended.

@@ -31,7 +31,8 @@ from banksom.features.partials.totals import (
     totals_by_type,
 )
 from banksom.io.database import Database
-from banksom.ledger.money import UNIT, digits, money
+from banksom.io.parquet import never_null
+from banksom.ledger.money import digits, digits_of, money
 from banksom.months import Month
 from banksom.settings import Settings
 
@@ -60,7 +61,7 @@ def summarise_month(
         pq.write_table(_own_columns(db, settings, movements, month), files.own)
 
     count_clients = len(movements.client_ids)
-    scale = int(settings.features.money_scale * UNIT + 0.5)  # rounded as DuckDB rounds money
+    scale = digits_of(settings.features.money_scale)
     balances = _follow_balances(movements, month.days)
     totals = totals_by_type(movements, month, len(types.names), room)
     db.connection.register("totals", totals)
@@ -85,7 +86,8 @@ def summarise_month(
     partials = db.arrow(
         "partials/client_months", month_index=month.index, first_day=month.first_day
     )
-    _write(partials, files.clients)
+    filled = [name for name in partials.column_names if not partials[name].null_count]
+    _write(partials.cast(never_null(partials.schema, filled)), files.clients)
     _write(movements.accounts.append_column("balance", money(balances.by_account)), files.accounts)
 
 
@@ -100,6 +102,7 @@ def _write(table: pa.Table, path: Path) -> None:
         compression=dict.fromkeys(texts, "lz4"),
         use_dictionary=["category"],
         store_decimal_as_integer=True,
+        write_batch_size=16_384,
         write_statistics=False,
     )
 

@@ -71,10 +71,13 @@ class Partials(StageResult):
     def of(self, month: Month, bucket: int) -> MonthFiles:
         return MonthFiles.inside(self.entry(month, bucket), bucket)
 
+    def read(self, month: Month, bucket: int, columns: list[str]) -> pa.Table:
+        """A row a client. An earlier month has the first of these clients, in the same rows."""
+        with pq.ParquetFile(self.of(month, bucket).clients, pre_buffer=False) as file:
+            return file.read(columns, use_threads=False)
+
     def client_ids(self, month: Month, bucket: int) -> pa.ChunkedArray:
-        """In the order of their rows. An earlier month has the first of them, in the same rows."""
-        with pq.ParquetFile(self.of(month, bucket).clients) as file:
-            return file.read(["client_id"], use_threads=False)["client_id"]
+        return self.read(month, bucket, ["client_id"])["client_id"]
 
     def files(self, months: Iterable[Month], bucket: int) -> list[Path]:
         return [self.of(month, bucket).clients for month in months if month in self.folders]
