@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from prefect import flow, unmapped
+from prefect import flow
 
 from banksom.features.clients import Clients
 from banksom.features.own import check_own_features
@@ -24,7 +24,7 @@ from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.tasks.artifacts import show_passed_gates, showing_failed_gate
 from banksom.tasks.candidates import propose_model
-from banksom.tasks.delivery import check_delivery
+from banksom.tasks.delivery import check_delivery, read_client_table
 from banksom.tasks.features import (
     build_features,
     check_partials,
@@ -32,8 +32,7 @@ from banksom.tasks.features import (
     follow_clients,
     look_back,
     plan_buckets,
-    read_client_table,
-    summarise_bucket,
+    summarise_buckets,
 )
 from banksom.tasks.fitting import (
     choose_k,
@@ -41,16 +40,17 @@ from banksom.tasks.fitting import (
     fit_within_memory,
     keep_closing_balances,
     label_with_fits,
+    measure_drift,
     sample_clients,
 )
-from banksom.tasks.labelling import assign_segments, choose_model, label_clients, measure_drift
+from banksom.tasks.labelling import assign_segments, choose_model, label_clients
 from banksom.tasks.logs import announce
 from banksom.tasks.outcome import already_published, report_results, supervised
 from banksom.tasks.output import delivering
 from banksom.tasks.publishing import Inputs, Segmentation, draft_manifest, publish_results
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.reporting import profile_segments, report_on_segments
-from banksom.tasks.runner import finished, meanwhile, metered, shared, task_runner
+from banksom.tasks.runner import meanwhile, task_runner
 from banksom.tasks.sources import read_sources
 from banksom.tracking.decision import awaits_approval
 from banksom.tracking.history import History
@@ -143,12 +143,7 @@ def prepare_inputs(
     with meanwhile(read_client_table, run, ledger) as loading:
         delivery, sides = check_delivery(run, ledger), side_inputs(run.settings, run.workspace)
         planned = plan_buckets(run, ledger, wait_for=[delivery])
-        each = unmapped(shared(run, planned.buckets))
-        rows = sum(map(ledger.count_rows, planned.missing_months()))
-        buckets = summarise_bucket.map(
-            each, unmapped(ledger), unmapped(planned), range(planned.buckets)
-        )
-        finished(metered(buckets, f"{run.month} summing up", rows))
+        buckets = summarise_buckets(run, ledger, planned)
         partials = check_partials(run, ledger, planned, buckets)
         clients = find_eligible_clients(run, partials)
     table = loading.result()

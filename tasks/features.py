@@ -1,7 +1,9 @@
 """From the ledger to the features, and to what has become of the earlier segments."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+
+from prefect import unmapped
+from prefect.futures import PrefectFutureList
 
 from banksom.features.clients import Clients, select_clients
 from banksom.features.partials import Partials, build_bucket, plan_partials
@@ -11,12 +13,13 @@ from banksom.features.tables import write_features
 from banksom.features.windows import require_window
 from banksom.gates import pass_gate
 from banksom.ledger import Ledger
-from banksom.ledger.clients import checked_client_table
 from banksom.modelling.samples import published_horizon
-from banksom.operations.sources import table_content
 from banksom.profiles.outcomes import Outcomes, write_outcomes
 from banksom.records import StageResult
+from banksom.reuse import reusing
 from banksom.suites.gate import pass_features_suite
+from banksom.tasks.delivery import ClientTable
+from banksom.tasks.runner import finished, metered, shared
 from banksom.tasks.stage import stage
 from banksom.tracking.history import History, read_history
 from banksom.workspace.run import Run
@@ -25,19 +28,6 @@ from banksom.workspace.run import Run
 @stage("history")
 def look_back(run: Run) -> History:
     return read_history(run.settings, run.workspace, run.month, run.refit)
-
-
-@dataclass(frozen=True)
-class ClientTable(StageResult):
-    file: Path | None = None
-    content: str = ""
-    """Its fingerprint."""
-
-
-@stage("client table")
-def read_client_table(run: Run, ledger: Ledger) -> ClientTable:
-    file = checked_client_table(run.settings, ledger, run.month, run.work)
-    return ClientTable(file, table_content(run.settings, file, run.work) if file else "")
 
 
 @stage("plan partials")
@@ -50,6 +40,18 @@ def plan_buckets(run: Run, ledger: Ledger) -> Partials:
 def summarise_bucket(run: Run, ledger: Ledger, planned: Partials, bucket: int) -> StageResult:
     build_bucket(run.settings, run.workspace, ledger, planned, bucket)
     return StageResult()
+
+
+def summarise_buckets(
+    run: Run, ledger: Ledger, planned: Partials
+) -> PrefectFutureList[StageResult]:
+    each = unmapped(shared(run, planned.buckets))
+    rows = sum(map(ledger.count_rows, planned.missing_months()))
+    with reusing():
+        buckets = summarise_bucket.map(
+            each, unmapped(ledger), unmapped(planned), range(planned.buckets)
+        )
+        return finished(metered(buckets, f"{run.month} summing up", rows))
 
 
 @stage("partials gate", is_portable=True)

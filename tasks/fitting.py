@@ -1,4 +1,4 @@
-"""Draw the samples, fit a model to each sample on each horizon, and compare the fits."""
+"""Draw the samples, fit a model to each sample on each horizon, and compare the models."""
 
 import logging
 import math
@@ -12,15 +12,17 @@ from banksom.features.partials import Partials
 from banksom.features.partials.balances import keep_balances
 from banksom.features.store import FeatureTables
 from banksom.gates import pass_gate
-from banksom.modelling.fitting import Fitted, clean, store_fit, train_model
+from banksom.modelling.fitting import Fitted, clean, of_published_horizon, store_fit, train_model
 from banksom.modelling.measures import measure_matrix, measure_model
 from banksom.modelling.samples import Fit, Samples, draw_samples
 from banksom.modelling.stability import Comparison, FitLabels, compare_labels, label_by_fits
+from banksom.modelling.storage import load_model
 from banksom.modelling.verdict import judge
 from banksom.records import StageResult
 from banksom.tasks.logs import announce
 from banksom.tasks.runner import finished, shared
 from banksom.tasks.stage import stage
+from banksom.tracking.decision import Review, review_standing
 from banksom.tracking.history import History
 from banksom.tracking.planning import Plan, plan_fits
 from banksom.workspace.archive import Months
@@ -83,3 +85,9 @@ def compare_fits(run: Run, plan: Plan, by_fits: FitLabels) -> Comparison:
     stability = compare_labels(by_fits, run.folder / "stability.csv")
     stability = replace(stability, between_halves=plan.between_halves)
     return Comparison(by_fits.file, stability, judge(plan.separation, stability))
+
+
+@stage("drift", is_portable=True)
+def measure_drift(run: Run, history: History, samples: Samples, fits: list[Fitted]) -> Review:
+    fresh = [load_model(each.model_file) for each in of_published_horizon(run.settings, fits)]
+    return review_standing(run.settings, history, samples, fits[0].fit.k, fresh)

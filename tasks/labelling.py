@@ -4,10 +4,9 @@ from banksom.features.clients import Clients
 from banksom.features.store import FeatureTables
 from banksom.gates import pass_gate
 from banksom.io.database import connect
-from banksom.modelling.fitting import Fitted
-from banksom.modelling.samples import Samples, published_horizon
+from banksom.modelling.fitting import Fitted, of_published_horizon
+from banksom.modelling.samples import Samples
 from banksom.modelling.stability import Comparison
-from banksom.modelling.storage import load_model
 from banksom.profiles.features import profile_features
 from banksom.profiles.groups import SegmentedFeatures
 from banksom.profiles.names import name_segments
@@ -24,12 +23,6 @@ from banksom.workspace.results import LABELS_FILE
 from banksom.workspace.run import Run
 
 
-@stage("drift", is_portable=True)
-def measure_drift(run: Run, history: History, samples: Samples, fits: list[Fitted]) -> Review:
-    fresh = [load_model(each.model_file) for each in _of_published_horizon(run, fits)]
-    return decision.review_standing(run.settings, history, samples, fits[0].fit.k, fresh)
-
-
 @stage("choose model", is_portable=True)
 def choose_model(
     run: Run,
@@ -39,7 +32,7 @@ def choose_model(
     comparison: Comparison,
     samples: Samples,
 ) -> ChosenModel:
-    candidate, file = _of_published_horizon(run, fits)[0], run.folder / MODEL_FILE
+    candidate, file = of_published_horizon(run.settings, fits)[0], run.folder / MODEL_FILE
     return decision.choose_model(
         run.settings, history, review, candidate, comparison, samples, file, run.is_refit_new
     )
@@ -76,7 +69,3 @@ def label_clients(
     gates = pass_gate("labels", measured, run.month)
     gates |= pass_labels_suite(run.settings, file, run.month, run.work, run.folder)
     return Labels(file, names, profiles, renamed, gates=gates)
-
-
-def _of_published_horizon(run: Run, fits: list[Fitted]) -> list[Fitted]:
-    return [each for each in fits if each.fit.horizon == published_horizon(run.settings)]

@@ -16,6 +16,7 @@ from banksom.io.database import connect
 from banksom.io.parquet import parquet_writer
 from banksom.months import Month
 from banksom.records import FunnelStep, StageResult
+from banksom.reuse import reused, reusing
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.workers import spread
@@ -45,7 +46,7 @@ def select_clients(
     counts: Counter[tuple[str, str | None]] = Counter()
 
     def judge(bucket: int, resources: Resources) -> pa.Table:
-        with connect(resources, work) as db:
+        with reused(connect, resources, work) as db:
             view_statuses(db, Activity(partials, bucket, window), rule)
             return db.arrow(
                 "features/left_out",
@@ -56,6 +57,7 @@ def select_clients(
             )
 
     with (
+        reusing(),
         parquet_writer(statuses_file) as write,
         parquet_writer(folder / NOT_ELIGIBLE_FILE) as write_others,
     ):

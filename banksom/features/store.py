@@ -49,29 +49,41 @@ class FeatureTables(StageResult):
         self, horizon: int, names: Sequence[str], threads: int, row_groups: list[int] | None = None
     ) -> Iterator[pd.DataFrame]:
         """The clients in file order, with float32 columns named without their horizon."""
-        columns = [column_name(name, horizon) for name in names]
-        with pq.ParquetFile(self.files[horizon], pre_buffer=False) as file:
-            for batch in file.iter_batches(
-                CHUNK_CLIENTS, row_groups, columns, use_threads=threads > 1
-            ):
-                values = np.empty((len(columns), len(batch)), np.float32)
-                for row, column in zip(values, columns, strict=True):
-                    row[:] = batch[column].to_numpy(zero_copy_only=False)
-                yield pd.DataFrame(values.T, columns=list(names), copy=False)
+        for batch in self._batches(horizon, names, threads, row_groups):
+            values = np.empty((len(names), len(batch)), np.float32)
+            for row, column in zip(values, batch.columns, strict=True):
+                row[:] = column.to_numpy(zero_copy_only=False)
+            yield pd.DataFrame(values.T, columns=list(names), copy=False)
 
-    def take(self, horizon: int, names: Sequence[str], rows: Indices) -> NDArray[np.float32]:
+    def take(
+        self, horizon: int, names: Sequence[str], rows: Indices, threads: int
+    ) -> NDArray[np.float32]:
         """Features x clients, for these rows of the file in rising order."""
-        columns = [column_name(name, horizon) for name in names]
-        values, start = np.empty((len(names), len(rows)), np.float32), 0
-        with pq.ParquetFile(self.files[horizon], pre_buffer=False) as file:
-            for batch in file.iter_batches(CHUNK_CLIENTS, columns=columns, use_threads=False):
+        values = np.empty((len(names), len(rows)), np.float32)
+
+        def fill(features: slice) -> None:
+            start = 0
+            for batch in self._batches(horizon, names[features], threads=1):
                 own = slice(*rows.searchsorted([start, start + len(batch)]))
                 places, start = rows[own] - start, start + len(batch)
-                for row, column in zip(values, columns, strict=True):
-                    row[own] = np.asarray(batch[column]).take(places)
+                for row, column in zip(values[features], batch.columns, strict=True):
+                    row[own] = np.asarray(column).take(places)
+
+        shares = [slice(first, None, threads) for first in range(min(threads, len(names)))]
+        list(map_in_order(fill, shares, threads))
         return values
 
     def map_chunks(
         self, function: Callable[[pd.DataFrame], T], horizon: int, names: list[str], threads: int
     ) -> list[T]:
         return list(map_in_order(function, self.chunks(horizon, names, threads), threads))
+
+    def _batches(
+        self, horizon: int, names: Sequence[str], threads: int, row_groups: list[int] | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        columns = [column_name(name, horizon) for name in names]
+        with pq.ParquetFile(self.files[horizon], pre_buffer=False) as file:
+            for batch in file.iter_batches(
+                CHUNK_CLIENTS, row_groups, columns, use_threads=threads > 1
+            ):
+                yield batch.select(columns)

@@ -29,6 +29,7 @@ from banksom.io.parquet import never_null, parquet_writer
 from banksom.ledger import Ledger
 from banksom.months import Month
 from banksom.parallel import map_in_order
+from banksom.reuse import reused, reusing
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.workers import spread
@@ -85,7 +86,7 @@ def write_features(
         lists = [*((months, ids) for months in horizons), *by_length(windows).items()]
         # A short window is judged as one of the model's horizon, before which nothing happened.
         judged_as = [*horizons, *[model_horizon] * (len(lists) - len(horizons))]
-        with connect(resources, work) as db:
+        with reused(connect, resources, work) as db:
             totals = add_up(partials, bucket, as_of, lists)
             by_list = _standard_columns(db, settings, as_of, totals, judged_as)
         spending = categories.sum_up(bucket, as_of, lists)
@@ -102,10 +103,8 @@ def write_features(
         for horizon, columns in zip(horizons, by_list, strict=False):
             measured.append(measure(catalogue, columns | listed, names, horizon, len(ids)))
             tables[horizon] = table({"client_id": ids}, columns | listed, horizon)
-        of_short = by_list[len(horizons) :]
-        columns = {n: np.concatenate([[], *(each[n] for each in of_short)]) for n in by_list[0]}
-        columns |= of_clients.columns(listed_rows[len(ids) :])
-        columns[TENURE] = windows["months"].to_numpy().astype(float)  # as if they joined then
+        listed = of_clients.columns(listed_rows[len(ids) :])
+        columns = listed | _of_windows(windows, by_list[len(horizons) :], [*by_list[0]])
         short = table({name: windows[name] for name in WINDOW_KEYS}, columns, model_horizon)
         return _Built(tables, short, measured)
 
@@ -113,7 +112,7 @@ def write_features(
     short_file, measurements = work / "short_windows.parquet", []
     parts = _parts(clients, all_windows, of_clients, settings.resources)
     unlisted_clients = sum(int((part.listed_rows[: len(part.ids)] < 0).sum()) for part in parts)
-    with ExitStack() as stack:
+    with reusing(), ExitStack() as stack:
         writers = {months: stack.enter_context(parquet_writer(files[months])) for months in files}
         write_short = stack.enter_context(parquet_writer(short_file))
 
@@ -135,6 +134,14 @@ def write_features(
         short_file if len(all_windows) else None,
     )
     return written, pd.concat(measurements).groupby("place", sort=False, as_index=False).sum()
+
+
+def _of_windows(
+    windows: pa.Table, by_months: list[dict[str, Floats]], names: list[str]
+) -> dict[str, Floats]:
+    """The short windows' columns, from those of each length."""
+    columns = {name: np.concatenate([[], *(each[name] for each in by_months)]) for name in names}
+    return columns | {TENURE: windows["months"].to_numpy().astype(float)}  # as if they joined then
 
 
 def _parts(
@@ -169,6 +176,7 @@ def _standard_columns(
     table = db.arrow(
         "features/features", as_of=as_of.index, last_day=as_of.last_day, money_scale=scale
     )
+    db.connection.unregister("totals")
     starts = np.cumsum([0, *sizes]).tolist()
     return [
         {name: np.asarray(table[name][start:end], float) for name in table.column_names}

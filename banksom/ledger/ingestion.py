@@ -5,12 +5,12 @@ import re
 import tempfile
 from collections import Counter, UserList, defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
 from banksom.errors import BanksomError, MissingMonthError
 from banksom.io.atomic import discard, replacing
@@ -41,13 +41,14 @@ from banksom.progress import Meter
 from banksom.settings import Settings
 from banksom.settings.resources import Resources
 from banksom.workers import has_cluster, on_worker, share, side_by_side, within_reach
-from banksom.workspace.cache import add_checksums, file_hashes, new_entry
+from banksom.workspace.cache import add_checksums, new_entry
 from banksom.workspace.fingerprints import (
     Stamp,
     code_fingerprint,
     fingerprint,
 )
 from banksom.workspace.folders import Workspace
+from banksom.workspace.hashes import hashing
 
 # All that shapes the stored rows. Part of the SQL is put together in Python.
 CODE = (
@@ -83,9 +84,11 @@ def _ingest(settings: Settings, workspace: Workspace, files: Sequence[SourceFile
     paths = [file.path for file in files]
     root, scratch = workspace.cache / "ledger", workspace.scratch
     (root / "files").mkdir(parents=True, exist_ok=True)
-    hashes = file_hashes(paths, root / "hashes.json", scratch)
-    rehash = sum(path.stat().st_size for path in paths) <= REHASHED_BYTES
-    with connect(settings.resources, scratch) as db:
+    with (
+        hashing(paths, root / "hashes.json", scratch, settings.resources.threads) as hashes,
+        connect(settings.resources, scratch) as db,
+    ):
+        rehash = sum(path.stat().st_size for path in paths) <= REHASHED_BYTES
         extracts = _Cache(db, settings, root / "files", scratch, rehash).update(files, hashes)
         months = sorted({Month(index) for extract in extracts for index in extract.tallies})
         parts = {
@@ -115,16 +118,30 @@ def _ingest(settings: Settings, workspace: Workspace, files: Sequence[SourceFile
         return give_to_holders(db, settings, ledger, holders, root / "held", scratch, rehash=rehash)
 
 
-class _File(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _File:
     path: Path
     name: str
     origin: str
-    sha256: str
-    key: str
+    size: str
+    sha256: Future[str]
+    reader: str
+    is_new: bool
+    """No entry and no other file has its size. So it can be read while it is hashed."""
+
+    @cached_property
+    def key(self) -> str:
+        content = fingerprint(self.sha256.result(), partition_values(self.path), self.reader)
+        return f"{self.size}_{content}"
+
+    @property
+    def identity(self) -> str:
+        """Tells contents apart, as the key does, without waiting for a new file's hash."""
+        return self.size if self.is_new else self.key
 
 
 class _Cache:
-    """An entry KEY-STYLE-BUCKETS for each file's content under the present settings."""
+    """An entry SIZE_KEY-STYLE-BUCKETS for each file's content under the present settings."""
 
     def __init__(
         self, db: Database, settings: Settings, folder: Path, scratch: Path, rehash: bool
@@ -137,13 +154,15 @@ class _Cache:
         for entry in folder.iterdir():
             self._note(entry)
 
-    def update(self, listed: Sequence[SourceFile], hashes: Sequence[str]) -> list[Extract]:
+    def update(self, listed: Sequence[SourceFile], hashes: Sequence[Future[str]]) -> list[Extract]:
         source = self.settings.source
         mapping = source.model_dump(mode="json", exclude=NOT_MAPPING), column_names(source)
         reader = fingerprint(mapping, [*map(version, LIBRARIES)], code_fingerprint(*CODE))
+        sizes = [str(file.path.stat().st_size) for file in listed]
+        seen = Counter([*sizes, *(key.partition("_")[0] for key in self.entries)])
         files = [
-            _File(f.path, f.name, f.origin, sha, fingerprint(sha, partition_values(f.path), reader))
-            for f, sha in zip(listed, hashes, strict=True)
+            _File(file.path, file.name, file.origin, size, sha256, reader, is_new=seen[size] == 1)
+            for file, size, sha256 in zip(listed, sizes, hashes, strict=True)
         ]
         extracts = self._with_hints(files)
         written = [FileNotations(e.name, e.notations, e.unmapped_direction) for e in extracts]
@@ -186,14 +205,14 @@ class _Cache:
         ]
 
     def _stored(self, file: _File) -> Extract | None:
-        for entry in sorted(self.entries[file.key], key=_buckets_of, reverse=True):
+        for entry in sorted(self.entries[file.identity], key=_buckets_of, reverse=True):
             if is_intact(entry, self.scratch, rehash=self.rehash):
                 return _named(Extract.load(entry), file)
         return None
 
     def _read_batches(self, files: Sequence[_File]) -> dict[_File, Extract]:
-        """The small ones. Of files with the same content, the first stands for all."""
-        by_path = {file.path: file for file in {f.key: f for f in reversed(files)}.values()}
+        """The small ones."""
+        by_path = {file.path: file for file in _distinct(files)}
         before = {path: Stamp.of(path) for path in sorted(by_path)}
         source, read = self.settings.source, {}
         batches = read_batches(self.db, [*before], source, self.buckets, self.scratch)
@@ -201,18 +220,19 @@ class _Cache:
             for path, store in batches:
                 file = by_path[path]
                 _require_unchanged(file, before[path])
-                draft = Path(drafts, file.key)
+                draft = Path(drafts, file.identity)
                 draft.mkdir()
                 extract = store(draft / "rows")
                 extract.save(draft)
                 add_checksums(draft)
-                read[file.key] = replace(extract, folder=draft.rename(self._entry(file, extract)))
+                entry = draft.rename(self._entry(file, extract))
+                read[file.identity] = replace(extract, folder=entry)
                 self.meter.advance(before[path].size, extract.rows)
-        return {file: _named(read[file.key], file) for file in files if file.key in read}
+        return {file: _named(read[file.identity], file) for file in files if file.identity in read}
 
     def _read_each(self, files: Sequence[_File]) -> dict[_File, Extract]:
-        """Those that need no hints. Of files with the same content, the first stands for all."""
-        unread = [*{f.key: f for f in reversed(files)}.values()][::-1]
+        """Those that need no hints."""
+        unread = _distinct(files)
         sizes = [file.path.stat().st_size for file in unread]
         # A file that outweighs the others together gets the whole machine.
         jobs = round(sum(sizes) / max(*sizes, 1)) if sizes else 0
@@ -228,8 +248,8 @@ class _Cache:
             return None
 
         extracts = side_by_side(read, unread, resources, jobs)
-        by_key = {file.key: extract for file, extract in zip(unread, extracts, strict=True)}
-        return {file: _named(extract, file) for file in files if (extract := by_key[file.key])}
+        found = {file.identity: extract for file, extract in zip(unread, extracts, strict=True)}
+        return {file: _named(extract, file) for file in files if (extract := found[file.identity])}
 
     def _read(
         self,
@@ -239,7 +259,7 @@ class _Cache:
         resources: Resources | None = None,
     ) -> Extract:
         settings, scratch, buckets = self.settings, self.scratch, self.buckets
-        source, draft = settings.source, scratch / file.key
+        source, draft = settings.source, scratch / file.identity
         resources, before = resources or share(settings.resources, 1), Stamp.of(file.path)
         meter = None if has_cluster() else self.meter
 
@@ -297,6 +317,11 @@ class _Cache:
         return replace(extract, buckets=buckets, folder=target)
 
 
+def _distinct(files: Sequence[_File]) -> list[_File]:
+    """Of files with the same content, the first stands for all."""
+    return [*{file.identity: file for file in reversed(files)}.values()][::-1]
+
+
 def _hints(extracts: Iterable[Extract]) -> Hints:
     styles = [extract.style for extract in extracts if extract.hints == Hints()]
     formats = {form for style in styles for form in style.dates.formats}
@@ -305,17 +330,19 @@ def _hints(extracts: Iterable[Extract]) -> Hints:
 
 
 def _require_unchanged(file: _File, before: Stamp) -> None:
+    file.sha256.result()  # it must be of the same content too
     if Stamp.of(file.path) != before:
         raise MissingMonthError(f"{file.name} is still being written. Run again when it is whole.")
 
 
 def _named(extract: Extract, file: _File) -> Extract:
-    return replace(extract, name=file.name, origin=file.origin, path=file.path, sha256=file.sha256)
+    sha256 = file.sha256.result()
+    return replace(extract, name=file.name, origin=file.origin, path=file.path, sha256=sha256)
 
 
 def _buckets_of(entry: Path) -> int:
     """Anything else in the folder, such as a file manager's notes, counts as one bucket."""
-    match = re.fullmatch(r"\w{20}-\w{20}-(\d+)", entry.name)
+    match = re.fullmatch(r"\d+_\w{20}-\w{20}-(\d+)", entry.name)
     return int(match[1]) if match else 1
 
 

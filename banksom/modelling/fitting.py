@@ -18,7 +18,7 @@ from banksom.modelling.model import Cut, Map, Model, segment_means
 from banksom.modelling.outliers import box_plot_limits, fixed_limits, is_outlier
 from banksom.modelling.preparation import Matrix, Training
 from banksom.modelling.recipes import RECIPES, Recipe
-from banksom.modelling.samples import Fit
+from banksom.modelling.samples import Fit, published_horizon
 from banksom.modelling.storage import model_id, save_model
 from banksom.months import Month
 from banksom.records import FitSummary, StageResult
@@ -34,6 +34,10 @@ class Fitted(StageResult):
     fit: Fit
     model_file: Path
     summary: FitSummary
+
+
+def of_published_horizon(settings: Settings, fits: list[Fitted]) -> list[Fitted]:
+    return [each for each in fits if each.fit.horizon == published_horizon(settings)]
 
 
 def shaping_settings(settings: Settings, horizon: int) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The samples of clients, and the fit that each has on each horizon."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from banksom.errors import BanksomError
 from banksom.features.store import FeatureTables
 from banksom.io.database import connect
 from banksom.months import Month
+from banksom.parallel import map_in_order
 from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.settings.model import RecipeName
@@ -114,15 +114,18 @@ def draw_samples(settings: Settings, features: FeatureTables, as_of: Month, work
     rows, places = np.flatnonzero(is_drawn), is_drawn.cumsum() - 1
 
     def store(horizon: int) -> None:
-        names = features.present(horizon)
-        values = features.take(horizon, names, rows)
-        for number, table in enumerate(drawn, start=1):
+        names, threads = features.present(horizon), settings.resources.threads
+        values = features.take(horizon, names, rows, threads)
+
+        def write(number: int) -> None:
+            table = drawn[number - 1]
             own = places.take(table["file_row"])
             columns = [table["client_id"], *(column.take(own) for column in values)]
             sample = pa.table(columns, ["client_id", *names])
             pq.write_table(sample, samples.file(horizon, number), **AS_IN_MEMORY)
 
-    jobs = samples.at_once(settings.resources, len(features.files))
-    with ThreadPoolExecutor(settings.resources.workers(jobs)) as pool:
-        list(pool.map(store, features.files))
+        list(map_in_order(write, range(1, len(drawn) + 1), threads))
+
+    for horizon in features.files:
+        store(horizon)
     return samples

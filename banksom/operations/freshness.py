@@ -14,8 +14,8 @@ from banksom.settings import Settings
 from banksom.suites.folder import unjudged_suites
 from banksom.workspace import Workspace
 from banksom.workspace.archive import Archive, Months, archived_since, find_archive
-from banksom.workspace.cache import file_hashes
 from banksom.workspace.fingerprints import fingerprint
+from banksom.workspace.hashes import file_hashes
 from banksom.workspace.manifest import (
     Fingerprints,
     Handover,
@@ -92,8 +92,8 @@ def why_stale(
     if manifest is None:
         yield "its manifest.json is missing or damaged"
         return
-    then = manifest.fingerprints
-    if damaged := _damaged_files(workspace, month, manifest):
+    then, threads = manifest.fingerprints, settings.resources.threads if settings else 1
+    if damaged := _damaged_files(workspace, month, manifest, threads):
         yield f"missing or altered since it was published: {_some(damaged)}"
     if settings:
         yield from unjudged_suites(settings, manifest.gates)
@@ -133,10 +133,12 @@ def _handover(workspace: Workspace, month: Month) -> Handover:
     return Handover(str(month), manifest.run_id, fingerprint(taken))
 
 
-def _damaged_files(workspace: Workspace, month: Month, manifest: Manifest) -> list[str]:
+def _damaged_files(
+    workspace: Workspace, month: Month, manifest: Manifest, threads: int
+) -> list[str]:
     folder, memo = workspace.published(month), workspace.hashes(month)
     present = [name for name in manifest.files if (folder / name).is_file()]
-    hashes = file_hashes([*map(Path, present)], memo, workspace.scratch, folder)
+    hashes = file_hashes([*map(Path, present)], memo, workspace.scratch, threads, folder)
     found = dict(zip(present, hashes, strict=True))
     return [name for name, file in manifest.files.items() if found.get(name) != file.sha256]
 

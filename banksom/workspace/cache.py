@@ -2,22 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from banksom.errors import BanksomError
 from banksom.io.atomic import discard, replacing, write_text
-from banksom.workspace.fingerprints import Stamp, file_sha256, fingerprint, reliable_stamp
+from banksom.workspace.fingerprints import Stamp, fingerprint
 
 CHECKSUMS_FILE = "checksums.json"
-HASHED_AT_ONCE = 2
 BLOCK_BYTES = 1 << 20
 
-_CHECKSUMS = TypeAdapter(dict[str, tuple[str, Stamp]])
+STAMPED_CHECKSUMS = TypeAdapter(dict[str, tuple[str, Stamp]])
 
 
 @contextmanager
@@ -31,7 +28,7 @@ def new_entry(entry: Path, scratch: Path) -> Iterator[Path]:
 
 def add_checksums(folder: Path) -> None:
     checksums = {name: (_crc32(path), Stamp.of(path)) for name, path in _files(folder)}
-    (folder / CHECKSUMS_FILE).write_bytes(_CHECKSUMS.dump_json(checksums))
+    (folder / CHECKSUMS_FILE).write_bytes(STAMPED_CHECKSUMS.dump_json(checksums))
 
 
 def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool:
@@ -53,7 +50,7 @@ def has_entry(entry: Path, scratch: Path, reread: Collection[Path] = ()) -> bool
     if not is_intact:
         discard(entry, scratch)
     elif found != written:  # a copy of the workspace is hashed only once
-        write_text(entry / CHECKSUMS_FILE, _CHECKSUMS.dump_json(found).decode(), scratch)
+        write_text(entry / CHECKSUMS_FILE, STAMPED_CHECKSUMS.dump_json(found).decode(), scratch)
     return is_intact
 
 
@@ -80,35 +77,8 @@ def read_memo(path: Path) -> str | None:
     return text if checksum == fingerprint(text) else None
 
 
-def file_hashes(
-    paths: Sequence[Path], memo: Path, scratch: Path, folder: Path = Path()
-) -> list[str]:
-    """Each file's SHA-256. A file whose stamp is as `memo` remembers it is not read again.
-
-    Paths that are relative to `folder` are still known when that has moved.
-    """
-    known = _CHECKSUMS.validate_json(read_memo(memo) or "{}")
-    names = [*map(fingerprint, paths)]  # a path need not be valid Unicode
-
-    def look_at(path: Path, name: str) -> tuple[str, Stamp | None]:
-        try:
-            stamp = reliable_stamp(path)
-            sha256, old_stamp = known.get(name, ("", None))
-            return sha256 if stamp and stamp == old_stamp else file_sha256(path), stamp
-        except OSError as error:
-            raise BanksomError(f"Cannot read {path}: {error.strerror}.") from None
-
-    with ThreadPoolExecutor(HASHED_AT_ONCE) as pool:
-        found = [*pool.map(look_at, [folder / path for path in paths], names)]
-    stamped = {name: (sha, stamp) for name, (sha, stamp) in zip(names, found, strict=True) if stamp}
-    if stamped != known:
-        with suppress(OSError):  # `status` may look at a workspace that it cannot write
-            write_memo(memo, _CHECKSUMS.dump_json(stamped).decode(), scratch)
-    return [sha256 for sha256, _ in found]
-
-
 def _checksums(entry: Path) -> dict[str, tuple[str, Stamp]]:
-    return _CHECKSUMS.validate_json((entry / CHECKSUMS_FILE).read_bytes())
+    return STAMPED_CHECKSUMS.validate_json((entry / CHECKSUMS_FILE).read_bytes())
 
 
 def _crc32(path: Path) -> str:

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from banksom import __version__
-from banksom.workspace.cache import file_hashes
 from banksom.workspace.folders import Workspace
+from banksom.workspace.hashes import file_hashes
 from banksom.workspace.manifest import Manifest, StoredFile, read_manifest, write_manifest
 from banksom.workspace.models import keep_models_of
 from banksom.workspace.run import Run
@@ -36,7 +36,8 @@ def publish(run: Run, manifest: Manifest) -> Path:
     """Point results/YYYY-MM at the run. One rename does it, so readers never see half a run."""
     shutil.rmtree(run.work)
     paths = sorted(path.relative_to(run.folder) for path in run.folder.rglob("*") if path.is_file())
-    hashes = file_hashes(paths, run.workspace.hashes(run.month), run.workspace.scratch, run.folder)
+    memo, threads = run.workspace.hashes(run.month), run.settings.resources.threads
+    hashes = file_hashes(paths, memo, run.workspace.scratch, threads, run.folder)
     files = {
         path.as_posix(): StoredFile((run.folder / path).stat().st_size, sha256)
         for path, sha256 in zip(paths, hashes, strict=True)

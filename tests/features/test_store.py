@@ -31,4 +31,5 @@ def test_rows_are_taken_across_the_ends_of_chunks_and_row_groups(tmp_path):
     parts = [(part % 5, part) for part in np.split(numbers, [100, CHUNK_CLIENTS + 7])]
     features = write_features(tmp_path / "a.parquet", parts)
     rows = np.array([0, 99, 100, CHUNK_CLIENTS - 1, CHUNK_CLIENTS, len(numbers) - 1])
-    assert features.take(3, [MONEY, COUNT], rows).tolist() == [[*rows], [*rows % 5]]
+    for threads in (1, 2, 3):
+        assert features.take(3, [MONEY, COUNT], rows, threads).tolist() == [[*rows], [*rows % 5]]

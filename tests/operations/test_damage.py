@@ -10,7 +10,7 @@ from banksom.errors import BanksomError
 from banksom.flows.segmentation import segment_clients
 from banksom.settings import load_settings
 from banksom.workspace import Workspace, fingerprints
-from banksom.workspace.cache import file_hashes
+from banksom.workspace.hashes import file_hashes
 from tests.operations.support import APRIL, JUNE, MAY, copy_workspace, states
 
 
@@ -36,12 +36,12 @@ def test_a_hash_is_remembered_when_its_folder_moves_but_not_when_its_file_change
     draft, memo, names = tmp_path / "draft", tmp_path / "memo.json", [Path("a")]
     draft.mkdir()
     (draft / "a").write_bytes(b"one")
-    assert file_hashes(names, memo, tmp_path, draft) == [sha256(b"one").hexdigest()]
+    assert file_hashes(names, memo, tmp_path, 1, draft) == [sha256(b"one").hexdigest()]
     remembered, kept = memo.read_bytes(), draft.rename(tmp_path / "kept")
-    assert file_hashes(names, memo, tmp_path, kept) == [sha256(b"one").hexdigest()]
+    assert file_hashes(names, memo, tmp_path, 1, kept) == [sha256(b"one").hexdigest()]
     assert memo.read_bytes() == remembered
     (kept / "a").write_bytes(b"other")
-    assert file_hashes(names, memo, tmp_path, kept) == [sha256(b"other").hexdigest()]
+    assert file_hashes(names, memo, tmp_path, 1, kept) == [sha256(b"other").hexdigest()]
 
 
 @pytest.mark.parametrize("damage", [flip_a_bit, lambda path: path.write_bytes(b'\xff{"a')])

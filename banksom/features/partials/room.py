@@ -1,7 +1,7 @@
 """Memory for a bucket's large arrays, used again each month. Fresh pages must first be cleared."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -13,6 +13,12 @@ SPARE = 1.25
 class Room:
     def __init__(self) -> None:
         self._memory: dict[str, NDArray[Any]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._memory.clear()
 
     def empty(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """As `np.empty`, but it overwrites the last array of this name."""

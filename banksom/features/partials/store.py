@@ -18,6 +18,7 @@ from banksom.ledger import Ledger
 from banksom.ledger.ingestion import verify_month
 from banksom.months import Month
 from banksom.records import StageResult
+from banksom.reuse import reused
 from banksom.settings import Settings
 from banksom.workspace import Workspace
 from banksom.workspace.archive import Archive, balances_file, find_archive, holders_of_balances
@@ -137,8 +138,7 @@ def build_bucket(
 ) -> None:
     """Build the months that a bucket lacks or that are damaged, in order."""
     months, scratch = list(partials.folders), workspace.scratch
-    room = Room()
-    with connect(settings.resources, scratch) as db:
+    with reused(connect, settings.resources, scratch) as db, reused(Room) as room:
         for previous, month in zip([None, *months], months, strict=False):
             files = partials.of(month, bucket)
             is_read = month >= months[-1] - settings.longest_window
