@@ -15,6 +15,7 @@ from banksom.io.parquet import parquet_writer
 from banksom.modelling.fitting import Fitted
 from banksom.modelling.model import Segments
 from banksom.modelling.samples import Fit
+from banksom.modelling.screening import predict_many
 from banksom.modelling.storage import load_model
 from banksom.records import Stability, StageResult, Support
 from banksom.settings.resources import Resources
@@ -64,7 +65,10 @@ def label_by_fits(
         own = {name: model for name, model in models.items() if model.horizon == horizon}
         names = [*dict.fromkeys(n for model in own.values() for n in model.preparation.features)]
         chunks = [*features.chunks(horizon, names, resources.threads, [row_group])]
-        return {name: np.concatenate([*map(m.predict, chunks)]) for name, m in own.items()}
+        return {
+            name: np.concatenate([predict_many(model, chunk) for chunk in chunks])
+            for name, model in own.items()
+        }
 
     horizons = dict.fromkeys(each.fit.horizon for each in fitted)
     parts = [(h, group) for h in horizons for group in range(features.count_row_groups(h))]
