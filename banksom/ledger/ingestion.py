@@ -259,17 +259,18 @@ class _Cache:
         resources: Resources | None = None,
     ) -> Extract:
         settings, scratch, buckets = self.settings, self.scratch, self.buckets
-        source, draft = settings.source, scratch / file.identity
+        source, draft, name = settings.source, scratch / file.identity, file.name
         resources, before = resources or share(settings.resources, 1), Stamp.of(file.path)
         meter = None if has_cluster() else self.meter
 
         def read(path: Path) -> int:
+            """It may be sent to a worker, so it holds neither the cache nor the file's hash."""
             expected = list(column_names(source).values())
             with (
                 new_entry(draft, scratch) as folder,
                 connect(resources, scratch) as db,
                 open_table(
-                    db, path, source, name=file.name, expected=expected, scratch=scratch
+                    db, path, source, name=name, expected=expected, scratch=scratch
                 ) as table,
             ):
 

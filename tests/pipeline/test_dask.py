@@ -19,7 +19,10 @@ from tests.pipeline import namespaces
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
 # These read the bank's own files, or only gather what the others returned.
-ON_THIS_MACHINE = {"history", "plan partials", "outcomes", "names and labels", "report"}
+ON_THIS_MACHINE = {
+    *("history", "client table", "plan partials"),
+    *("outcomes", "names and labels", "report"),
+}
 
 
 def labels(results):
