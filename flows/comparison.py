@@ -10,7 +10,7 @@ from banksom.operations.due import require_within_data
 from banksom.records import StageResult
 from banksom.settings import Settings
 from banksom.tasks.candidates import compare_models
-from banksom.tasks.features import look_back
+from banksom.tasks.history import look_back
 from banksom.tasks.outcome import supervised
 from banksom.tasks.records import name_run, with_abridged_parameters
 from banksom.tasks.runner import task_runner

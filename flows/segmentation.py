@@ -30,7 +30,6 @@ from banksom.tasks.features import (
     check_partials,
     find_eligible_clients,
     follow_clients,
-    look_back,
     plan_buckets,
     summarise_buckets,
 )
@@ -43,6 +42,7 @@ from banksom.tasks.fitting import (
     measure_drift,
     sample_clients,
 )
+from banksom.tasks.history import look_back
 from banksom.tasks.labelling import assign_segments, choose_model, label_clients
 from banksom.tasks.logs import announce
 from banksom.tasks.outcome import already_published, report_results, supervised

@@ -21,13 +21,8 @@ from banksom.suites.gate import pass_features_suite
 from banksom.tasks.delivery import ClientTable
 from banksom.tasks.runner import finished, metered, shared
 from banksom.tasks.stage import stage
-from banksom.tracking.history import History, read_history
+from banksom.tracking.history import History
 from banksom.workspace.run import Run
-
-
-@stage("history")
-def look_back(run: Run) -> History:
-    return read_history(run.settings, run.workspace, run.month, run.refit)
 
 
 @stage("plan partials")

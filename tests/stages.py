@@ -56,7 +56,7 @@ class Result:
 def segment_run(run, clients, features, has_report=False):
     from banksom.flows.segmentation import find_segments, report_and_publish
     from banksom.tasks.direct import without_server
-    from banksom.tasks.features import look_back
+    from banksom.tasks.history import look_back
     from banksom.tasks.publishing import Inputs, draft_manifest
 
     delivery = Delivery([InputFile("bank.csv", "0" * 64, 1)], RowCounts(1, 1, {}, 0))

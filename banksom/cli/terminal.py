@@ -8,7 +8,11 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-PHASES = {"delivery": "checking the ledger", "features": "building features"}
+PHASES = {
+    "history": "reading earlier months",
+    "delivery": "checking the ledger",
+    "features": "building features",
+}
 
 
 class Terminal(logging.Handler):
